@@ -1,2 +1,3 @@
 add_subdirectory(base)
+add_subdirectory(vendor)
 add_subdirectory(backends)

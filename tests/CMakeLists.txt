@@ -23,4 +23,5 @@ function(coreyard_test_program name)
 endfunction()
 
 add_subdirectory(fake_nvidia)
+add_subdirectory(vendor)
 add_subdirectory(backends)

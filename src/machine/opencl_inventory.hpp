@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coreyard/machine.hpp"
+
+namespace coreyard {
+
+struct OpenClDevice {
+  std::size_t index = 0;  ///< Its place among the devices of all platforms.
+  std::string name;
+  std::string platform;
+  bool is_gpu = false;
+  std::optional<Vendor> vendor;
+  std::optional<std::string> pci;  ///< Spelled like Gpu::pci.
+  std::uint64_t memory_bytes = 0;
+};
+
+/// What OpenCL offers. It is no part of a Machine, because listing it starts every installed driver.
+struct OpenClInventory {
+  std::vector<OpenClDevice> devices;
+  std::string why_empty;  ///< A clause such as "libOpenCL.so.1 is not installed".
+};
+
+}  // namespace coreyard
