@@ -5,26 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/encoding.hpp"
+
 namespace coreyard {
 namespace {
 
 constexpr std::string_view blanks = " \t\r\n\v\f";
-
-/// The length of the well-formed character that starts `text`, or 0 for a control or a bad byte.
-std::size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc0 || lead > 0xf4 || text.size() < length) return 0;
-  char32_t code = lead & (0x7fU >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xc0) != 0x80) return 0;
-    code = code << 6 | (byte & 0x3f);
-  }
-  const char32_t least = length == 4 ? 0x10000 : length == 3 ? 0x800 : 0xa0;
-  const bool surrogate = code >= 0xd800 && code < 0xe000;
-  return code >= least && code <= 0x10ffff && !surrogate ? length : 0;
-}
 
 }  // namespace
 
@@ -88,8 +74,9 @@ std::string counted(std::size_t count, std::string_view noun) {
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {
-    const std::size_t length = printable_length(text);
-    result += length > 0 ? text.substr(0, length) : "?";
+    const auto [code, length] = first_character(text);
+    const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    result += is_control ? "?" : text.substr(0, length);
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return result;

@@ -19,7 +19,8 @@ struct OpenClDevice {
   std::uint64_t memory_bytes = 0;
 };
 
-/// What OpenCL offers. It is no part of a Machine, because listing it starts every installed driver.
+/// What OpenCL offers. It is no part of a Machine, because listing it starts every installed
+/// driver.
 struct OpenClInventory {
   std::vector<OpenClDevice> devices;
   std::string why_empty;  ///< A clause such as "libOpenCL.so.1 is not installed".

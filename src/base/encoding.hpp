@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace coreyard {
+
+struct Utf8Character {
+  char32_t code = 0;
+  std::size_t length = 0;  ///< 0: the bytes are not well-formed.
+};
+
+/// The character that starts `text`, which is not empty.
+Utf8Character first_character(std::string_view text);
+
+/// A text file as editors save it, in UTF-8 without a byte-order mark. UTF-16 and UTF-32 are known
+/// by their mark or by the zeros around a first ASCII character. What is neither they nor UTF-8 is
+/// taken as Windows-1252.
+std::string to_utf8(std::string_view bytes);
+
+}  // namespace coreyard

@@ -1,0 +1,43 @@
+#include "base/json.hpp"
+
+#include <algorithm>
+
+namespace coreyard {
+namespace {
+
+std::string compact(const Json& value) {
+  return value.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
+bool fits_one_line(const Json& value) {
+  const auto nested = [](const Json& item) { return item.is_structured(); };
+  return std::none_of(value.begin(), value.end(), nested) && compact(value).size() <= 72;
+}
+
+void append(std::string& text, const Json& value, const std::string& newline) {
+  if (!value.is_structured()) {
+    text += compact(value);
+    return;
+  }
+  const bool one_line = fits_one_line(value);
+  const std::string inner = newline + "  ";
+  text += value.is_array() ? '[' : '{';
+  for (auto item = value.begin(); item != value.end(); ++item) {
+    if (item != value.begin()) text += one_line ? ", " : ",";
+    if (!one_line) text += inner;
+    if (value.is_object()) text += compact(item.key()) + ": ";
+    append(text, *item, inner);
+  }
+  if (!one_line) text += newline;
+  text += value.is_array() ? ']' : '}';
+}
+
+}  // namespace
+
+std::string dump_json(const Json& document) {
+  std::string text;
+  append(text, document, "\n");
+  return text + '\n';
+}
+
+}  // namespace coreyard

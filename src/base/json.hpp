@@ -1,0 +1,25 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+
+namespace coreyard {
+
+/// What Coreyard writes: fields keep the order in which they were added.
+using Json = nlohmann::ordered_json;
+
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <typename T, typename Convert>
+Json or_null(const std::optional<T>& value, Convert convert) {
+  return value ? Json(convert(*value)) : Json();
+}
+
+/// Indented text that ends in a newline. A list or object that is short stays on one line.
+std::string dump_json(const Json& document);
+
+}  // namespace coreyard

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace coreyard {
+
+/// A place in a document from parse_typed_json. An absent, null or blank field reads as nothing;
+/// a wrong one throws an InvalidArgument that gives its path, what it must be and what it is.
+class Field {
+ public:
+  explicit Field(const nlohmann::json& root);
+
+  explicit operator bool() const { return value_ != nullptr; }
+  bool is_list() const;
+
+  /// Unknown keys are ignored, for files from newer versions, but not one typo away from `key`.
+  Field operator[](std::string_view key) const;
+  std::vector<std::string> keys() const;
+  std::vector<Field> items() const;
+
+  std::optional<std::string> text() const;
+  std::optional<bool> boolean() const;
+  std::optional<double> positive_number() const;
+  std::optional<int> integer(int least, int most = std::numeric_limits<int>::max()) const;
+  std::optional<std::uint64_t> bytes() const;
+
+  /// Passes the text to `parse`, which returns an empty optional for what it does not accept.
+  template <typename Parse>
+  auto read(std::string_view expected, Parse parse) const {
+    if (!*this) return std::invoke_result_t<Parse, std::string>();
+    auto result = parse(scalar(expected));
+    if (!result) reject(expected);
+    return result;
+  }
+
+  [[noreturn]] void reject(std::string_view expected) const;
+
+ private:
+  Field(const nlohmann::json* value, std::string path);
+  std::string scalar(std::string_view expected) const;
+
+  const nlohmann::json* value_;
+  std::string path_;
+};
+
+}  // namespace coreyard

@@ -1,0 +1,214 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "coreyard/errors.hpp"
+#include "machine/file/field.hpp"
+#include "machine/file/format.hpp"
+#include "machine/file/typed_json.hpp"
+#include "machine/names.hpp"
+
+namespace coreyard {
+namespace {
+
+constexpr std::size_t max_file_bytes = 16 * MiB;
+constexpr int max_cpus = 65536;
+
+template <typename Enum>
+std::optional<Enum> read_choice(const Field& field, std::initializer_list<Enum> choices) {
+  std::vector<std::string> names;
+  for (const Enum choice : choices) names.emplace_back(to_string(choice));
+  return field.read(join(names, " or "), [&](const std::string& text) -> std::optional<Enum> {
+    for (const Enum choice : choices) {
+      if (to_string(choice) == lowercase(text)) return choice;
+    }
+    return std::nullopt;
+  });
+}
+
+const auto all_vendors = {Vendor::nvidia, Vendor::amd, Vendor::intel};
+
+std::optional<std::string> read_pci(const Field& field) {
+  return field.read("a PCI address such as 0000:3b:00.0", normalize_pci);
+}
+
+/// A list's items with `separator` between them, or a single value's text.
+std::string joined_text(const Field& field, std::string_view separator) {
+  if (!field.is_list()) return field.text().value_or("");
+  std::vector<std::string> pieces;
+  for (const Field& item : field.items()) pieces.push_back(*item.text());
+  return join(pieces, separator);
+}
+
+std::optional<CpuList> read_cpus(const Field& field) {
+  if (!field) return std::nullopt;
+  const std::string text = joined_text(field, ",");
+  try {
+    return CpuList::parse(text);
+  } catch (const InvalidArgument&) {
+    field.reject("a list of CPUs such as \"0-3,8\"");
+  }
+}
+
+/// The `cpus` of one NUMA node or core, which no earlier one of them may hold.
+CpuList read_share(const Field& item, std::vector<bool>& taken) {
+  CpuList cpus = read_cpus(item["cpus"]).value_or(CpuList());
+  for (const int cpu : cpus) {
+    if (taken[cpu]) item["cpus"].reject(fmt::format("without CPU {}, which came before", cpu));
+    taken[cpu] = true;
+  }
+  return cpus;
+}
+
+std::optional<std::vector<std::string>> read_features(const Field& field) {
+  if (!field) return std::nullopt;
+  std::string text = lowercase(joined_text(field, " "));
+  std::replace(text.begin(), text.end(), ',', ' ');
+  const auto names = words(text);
+  return std::vector<std::string>(names.begin(), names.end());
+}
+
+Cpu read_cpu(const Field& field) {
+  Cpu cpu{
+      .model = field["model"].text(),
+      .packages = field["packages"].integer(1, max_cpus),
+      .numa_nodes = field["numa_nodes"].integer(1, max_cpus),
+      .cores = field["cores"].integer(1, max_cpus),
+      .threads = field["threads"].integer(1, max_cpus),
+      .performance_cores = field["performance_cores"].integer(0, max_cpus),
+      .efficiency_cores = field["efficiency_cores"].integer(0, max_cpus),
+      .allowed = read_cpus(field["allowed"]),
+      .quota = field["quota"].positive_number(),
+      .usable = field["usable"].integer(1, max_cpus),
+      .features = read_features(field["features"]),
+      .memory_bytes = field["memory_bytes"].bytes(),
+      .memory_limit_bytes = field["memory_limit_bytes"].bytes(),
+  };
+  if (cpu.threads && cpu.cores > cpu.threads) field["cores"].reject("at most cpu.threads");
+  std::vector<bool> taken(max_cpus);
+  for (const Field& node : field["numa"].items()) {
+    const int id = node["id"].integer(0).value_or(static_cast<int>(cpu.numa.size()));
+    cpu.numa.push_back({id, read_share(node, taken)});
+  }
+  taken.assign(max_cpus, false);
+  for (const Field& core : field["layout"].items()) {
+    cpu.layout.push_back(
+        {read_share(core, taken), core["package"].integer(0),
+         read_choice(core["kind"], {CoreKind::performance, CoreKind::efficiency})});
+  }
+  return cpu;
+}
+
+std::optional<std::string> dotted_version(const std::string& text) {
+  const auto parts = split(text, '.');
+  const auto is_number = [](std::string_view part) { return parse_integer<unsigned>(part); };
+  return std::all_of(parts.begin(), parts.end(), is_number) ? std::optional(text) : std::nullopt;
+}
+
+std::map<Vendor, Driver> read_drivers(const Field& field) {
+  std::map<Vendor, Driver> drivers;
+  for (const Vendor vendor : all_vendors) {
+    const Field entry = field[to_string(vendor)];
+    if (!entry) continue;
+    Driver& driver = drivers[vendor];
+    driver.version = vendor == Vendor::nvidia
+                         ? entry["version"].read("a version such as 535.54.03", dotted_version)
+                         : entry["version"].text();
+    driver.cuda = entry["cuda"].read("a version such as 12.2", dotted_version);
+    if (driver.cuda && driver.cuda->find('.') == std::string::npos) *driver.cuda += ".0";
+  }
+  return drivers;
+}
+
+/// Sets the vendor too, where the file leaves it out and the architecture gives it away.
+void read_arch(const Field& field, Gpu& gpu) {
+  if (!field) return;
+  if (gpu.vendor == Vendor::intel) {
+    gpu.arch = field.text();
+    return;
+  }
+  gpu.arch = normalize_arch(joined_text(field, "."));
+  if (!gpu.arch) field.reject("an architecture such as sm_75, 7.5 or gfx90a");
+  const Vendor implied = gpu.arch->starts_with("gfx") ? Vendor::amd : Vendor::nvidia;
+  if (gpu.vendor && gpu.vendor != implied) {
+    field.reject(fmt::format("one of {}'s architectures", brand(*gpu.vendor)));
+  }
+  gpu.vendor = implied;
+}
+
+Gpu read_gpu(const Field& field) {
+  Gpu gpu{
+      .vendor = read_choice(field["vendor"], all_vendors),
+      .name = field["name"].text(),
+      .uuid = field["uuid"].text(),
+      .pci = read_pci(field["pci"]),
+      .partition = field["partition"].integer(0),
+      .numa_node = field["numa_node"].integer(-1),
+      .memory_bytes = field["memory_bytes"].bytes(),
+      .memory_used_bytes = field["memory_used_bytes"].bytes(),
+      .utilization_percent = field["utilization_percent"].integer(0, 100),
+      .visible = field["visible"].boolean(),
+      .hidden_by = field["hidden_by"].text(),
+      .visible_index = field["visible_index"].integer(0),
+  };
+  read_arch(field["arch"], gpu);
+  if (gpu.numa_node == -1) gpu.numa_node.reset();  // How sysfs says "unknown".
+  if (gpu.memory_bytes && gpu.memory_used_bytes > gpu.memory_bytes) {
+    field["memory_used_bytes"].reject("at most memory_bytes");
+  }
+  return gpu;
+}
+
+Problem read_problem(const Field& field) {
+  return {
+      .code = field["code"].text().value_or(""),
+      .severity = read_choice(field["severity"], {Severity::error, Severity::warning})
+                      .value_or(Severity::error),
+      .vendor = read_choice(field["vendor"], all_vendors),
+      .pci = read_pci(field["pci"]),
+      .message = field["message"].text().value_or(""),
+  };
+}
+
+void check_format(const Field& field) {
+  const std::string found = lowercase(field.text().value_or(""));
+  if (found == machine_format) return;
+  const std::string_view family = machine_format.substr(0, machine_format.find('/') + 1);
+  if (found.starts_with(family) && parse_integer<int>(found.substr(family.size())) > 1) {
+    throw InvalidArgument(fmt::format("its format, {}, needs a newer Coreyard", printable(found)));
+  }
+  field.reject(fmt::format("\"{}\"", machine_format));
+}
+
+}  // namespace
+
+Machine parse_machine(std::string_view text) {
+  if (text.size() > max_file_bytes) {
+    throw InvalidArgument("it is larger than the limit of " + format_bytes(max_file_bytes));
+  }
+  const nlohmann::json document = parse_typed_json(text);
+  const Field root(document);
+  check_format(root["format"]);
+  Machine machine{
+      .host = root["host"].text(),
+      .cpu = read_cpu(root["cpu"]),
+      .drivers = read_drivers(root["drivers"]),
+  };
+  for (const Field& gpu : root["gpus"].items()) machine.gpus.push_back(read_gpu(gpu));
+  for (const Field& item : root["problems"].items()) machine.problems.push_back(read_problem(item));
+  return machine;
+}
+
+Machine load_machine(const std::filesystem::path& file) {
+  const std::string text = read_input(file.native(), max_file_bytes);
+  try {
+    return parse_machine(text);
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(fmt::format("{}: {}", printable(file.native()), error.what()));
+  }
+}
+
+}  // namespace coreyard

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string_view>
+
+// JSON as people type and save it. Every failure is an InvalidArgument that names the field.
+
+namespace coreyard {
+
+/// Accepts any usual encoding, comments and trailing commas. Keys come back in lower case with
+/// underscores. A number with a fraction comes back as its text, since version 12.10 is not 12.1.
+nlohmann::json parse_typed_json(std::string_view bytes);
+
+}  // namespace coreyard
