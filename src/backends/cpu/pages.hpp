@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+
+#include "backends/device.hpp"
+
+// Memory straight from the kernel: zero, untouched, and in huge pages where the system grants them.
+
+namespace coreyard::backends::cpu {
+
+std::optional<Region> map_pages(std::size_t size);
+void unmap_pages(Region region) noexcept;
+
+/// Null under `ulimit -v`, which counts bare addresses as if they were memory.
+std::unique_ptr<GrowableRegion> reserve_pages(std::size_t size);
+
+}  // namespace coreyard::backends::cpu
