@@ -1,0 +1,111 @@
+#include "cuda/call.hpp"
+
+using namespace fake_nvidia;
+
+namespace {
+
+/// Addresses are unified, so a copy on any device's stream reaches every device's memory.
+const Device& accessor(CUdeviceptr address, std::size_t bytes, bool writing) {
+  for (const Device& device : state().devices) {
+    if (can_access(device, address, bytes, writing)) return device;
+  }
+  throw Failure{CUDA_ERROR_INVALID_VALUE};
+}
+
+void finish(Call& call, Stream& stream) {
+  stream.end().reach();
+  call.working(stream.device);
+}
+
+/// The source is pageable, so the driver takes a copy of it before returning.
+void upload(Stream& stream, CUdeviceptr to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  const Device& device = accessor(to, bytes, true);
+  stream.enqueue([&device, to, staged = std::string(&out(static_cast<const char*>(from)), bytes)] {
+    write_memory(device, to, staged.data(), staged.size());
+  });
+}
+
+/// The target is pageable, so even the asynchronous call waits.
+void download(Call& call, Stream& stream, void* to, CUdeviceptr from, std::size_t bytes) {
+  if (bytes == 0) return;
+  require(to != nullptr, CUDA_ERROR_INVALID_VALUE);
+  const Device& device = accessor(from, bytes, false);
+  stream.enqueue([=, &device] { read_memory(device, from, to, bytes); });
+  finish(call, stream);
+}
+
+}  // namespace
+
+CUresult cuMemGetInfo_v2(size_t* free, size_t* total) {
+  return serve(__func__, [&](Call& call) {
+    const Device& device = call.current();
+    if (free != nullptr) *free = device.free_bytes();
+    if (total != nullptr) *total = device.gpu->memory_bytes;
+  });
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr* address, size_t bytes) {
+  return serve(__func__, [&](Call& call) {
+    Device& device = call.current();
+    require(address != nullptr && bytes > 0, CUDA_ERROR_INVALID_VALUE);
+    auto storage = std::make_shared<Storage>(device, bytes);
+    *address = state().take_addresses(bytes, 512);
+    state().mappings[*address] = {.storage = std::move(storage)};
+  });
+}
+
+CUresult cuMemFree_v2(CUdeviceptr address) {
+  return serve(__func__, [&](Call& call) {
+    if (address == 0) return;
+    const Mapping& mapping = look_up(state().mappings, address, CUDA_ERROR_INVALID_VALUE);
+    require(!mapping.is_virtual, CUDA_ERROR_INVALID_VALUE);
+    Device& device = call.working(mapping.storage->device);
+    device.finish_work();
+    call.working(device);
+    state().mappings.erase(address);
+  });
+}
+
+CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void* from, size_t bytes) {
+  return serve(__func__, [&](Call& call) {
+    Stream& stream = call.stream(nullptr);
+    upload(stream, to, from, bytes);
+    finish(call, stream);
+  });
+}
+
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void* from, size_t bytes, CUstream stream) {
+  return serve(__func__, [&](Call& call) { upload(call.stream(stream), to, from, bytes); });
+}
+
+CUresult cuMemcpyDtoH_v2(void* to, CUdeviceptr from, size_t bytes) {
+  return serve(__func__,
+               [&](Call& call) { download(call, call.stream(nullptr), to, from, bytes); });
+}
+
+CUresult cuMemcpyDtoHAsync_v2(void* to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  return serve(__func__, [&](Call& call) { download(call, call.stream(stream), to, from, bytes); });
+}
+
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream handle) {
+  return serve(__func__, [&](Call& call) {
+    Stream& stream = call.stream(handle);
+    const Device& source = accessor(from, bytes, false);
+    const Device& target = accessor(to, bytes, true);
+    stream.enqueue([=, &source, &target] {
+      std::string staged(bytes, '\0');
+      read_memory(source, from, staged.data(), bytes);
+      write_memory(target, to, staged.data(), bytes);
+    });
+  });
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream handle) {
+  return serve(__func__, [&](Call& call) {
+    Stream& stream = call.stream(handle);
+    const Device& device = stream.device;
+    require(can_access(device, to, bytes, true), CUDA_ERROR_INVALID_VALUE);
+    stream.enqueue([=, &device] { fill_memory(device, to, value, bytes); });
+  });
+}

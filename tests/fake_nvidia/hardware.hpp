@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace fake_nvidia {
+
+/// A card or a MIG slice, with nothing left unknown.
+struct Gpu {
+  std::string name;
+  std::string digits;  ///< Its UUID: 32 lower-case hexadecimal digits.
+  std::string pci;
+  int card = 0;        ///< Its place, or its parent's, among the machine file's cards.
+  int partition = -1;  ///< Not negative for a slice.
+  int capability = 0;  ///< 75 for sm_75.
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t used_bytes = 0;
+  unsigned utilization_percent = 0;
+  bool mig_enabled = false;
+  std::vector<Gpu> slices;
+
+  bool is_slice() const { return partition >= 0; }
+  std::string uuid() const;
+};
+
+struct Hardware {
+  std::string driver_version;
+  int driver_branch = 0;   ///< 535 for 535.54.03.
+  int cuda_version = 0;    ///< 12020 for 12.2.
+  std::vector<Gpu> cards;  ///< In PCI order.
+};
+
+/// What FAKE_NVIDIA_MACHINE describes, read on first use.
+const Hardware& hardware();
+
+}  // namespace fake_nvidia

@@ -1,0 +1,221 @@
+#pragma GCC visibility push(default)
+#include <nvml.h>
+#pragma GCC visibility pop
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+
+#include "controls.hpp"
+#include "hardware.hpp"
+
+using namespace fake_nvidia;
+
+namespace {
+
+// A forked child starts uninitialised, so the count belongs to one process. Both change together,
+// with no lock that a fork could leave held.
+struct alignas(8) Users {
+  pid_t process;
+  int count;
+};
+std::atomic<Users> users;
+
+int count_here(Users seen) { return seen.process == getpid() ? seen.count : 0; }
+
+void add_users(int change) {
+  Users seen = users;
+  while (!users.compare_exchange_weak(seen, {getpid(), std::max(count_here(seen) + change, 0)})) {
+  }
+}
+
+nvmlDevice_t handle_of(const Gpu& gpu) {
+  return reinterpret_cast<nvmlDevice_t>(const_cast<Gpu*>(&gpu));
+}
+
+const Gpu& gpu_of(nvmlDevice_t handle) {
+  for (const Gpu& card : hardware().cards) {
+    if (handle_of(card) == handle) return card;
+    for (const Gpu& slice : card.slices) {
+      if (handle_of(slice) == handle) return slice;
+    }
+  }
+  throw Failure{NVML_ERROR_INVALID_ARGUMENT};
+}
+
+template <typename Body>
+nvmlReturn_t serve(const char* function, const Body& body) {
+  return static_cast<nvmlReturn_t>(status_of([&] {
+    inject_fault(function);
+    require(count_here(users) > 0, NVML_ERROR_UNINITIALIZED);
+    body();
+  }));
+}
+
+template <typename Body>
+nvmlReturn_t serve(const char* function, nvmlDevice_t handle, const Body& body) {
+  return serve(function, [&] {
+    const Gpu& gpu = gpu_of(handle);
+    inject_fault(function, gpu.card);
+    body(gpu);
+  });
+}
+
+template <typename T>
+T& out(T* result) {
+  require(result != nullptr, NVML_ERROR_INVALID_ARGUMENT);
+  return *result;
+}
+
+void give_text(const std::string& text, char* buffer, unsigned length) {
+  require(buffer != nullptr, NVML_ERROR_INVALID_ARGUMENT);
+  require(text.size() < length, NVML_ERROR_INSUFFICIENT_SIZE);
+  std::copy_n(text.c_str(), text.size() + 1, buffer);
+}
+
+/// Questions about the board are not answered for a slice's handle.
+void require_card(const Gpu& gpu) { require(!gpu.is_slice(), NVML_ERROR_INVALID_ARGUMENT); }
+
+}  // namespace
+
+nvmlReturn_t nvmlInit_v2() {
+  log_event("nvmlInit");
+  return static_cast<nvmlReturn_t>(status_of([] {
+    inject_fault("nvmlInit_v2");
+    hardware();
+    add_users(1);
+  }));
+}
+
+nvmlReturn_t nvmlShutdown() {
+  return serve(__func__, [] { add_users(-1); });
+}
+
+nvmlReturn_t nvmlSystemGetDriverVersion(char* version, unsigned length) {
+  return serve(__func__, [&] { give_text(hardware().driver_version, version, length); });
+}
+
+nvmlReturn_t nvmlSystemGetCudaDriverVersion(int* version) {
+  return serve(__func__, [&] { out(version) = hardware().cuda_version; });
+}
+
+nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) {
+  return serve(__func__, [&] { out(count) = hardware().cards.size(); });
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
+  return serve(__func__, [&] {
+    require(index < hardware().cards.size(), NVML_ERROR_INVALID_ARGUMENT);
+    const Gpu& card = hardware().cards[index];
+    inject_fault("nvmlDeviceGetHandleByIndex_v2", card.card);
+    out(device) = handle_of(card);
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char* name, unsigned length) {
+  return serve(__func__, device, [&](const Gpu& gpu) { give_text(gpu.name, name, length); });
+}
+
+nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned length) {
+  return serve(__func__, device, [&](const Gpu& gpu) { give_text(gpu.uuid(), uuid, length); });
+}
+
+nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
+  return serve(__func__, device, [&](const Gpu& gpu) {
+    require_card(gpu);
+    out(pci) = {.pciDeviceId = 0x10DE};
+    std::sscanf(gpu.pci.c_str(), "%x:%x:%x", &pci->domain, &pci->bus, &pci->device);
+    std::snprintf(pci->busId, sizeof pci->busId, NVML_DEVICE_PCI_BUS_ID_FMT,
+                  NVML_DEVICE_PCI_BUS_ID_FMT_ARGS(pci));
+    std::snprintf(pci->busIdLegacy, sizeof pci->busIdLegacy, NVML_DEVICE_PCI_BUS_ID_LEGACY_FMT,
+                  NVML_DEVICE_PCI_BUS_ID_FMT_ARGS(pci));
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetMinorNumber(nvmlDevice_t device, unsigned* minor) {
+  return serve(__func__, device, [&](const Gpu& gpu) {
+    require_card(gpu);
+    out(minor) = gpu.card;
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int* major, int* minor) {
+  return serve(__func__, device, [&](const Gpu& gpu) {
+    require_card(gpu);
+    out(major) = gpu.capability / 10;
+    out(minor) = gpu.capability % 10;
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) {
+  return serve(__func__, device, [&](const Gpu& gpu) {
+    out(memory) = {gpu.memory_bytes, gpu.memory_bytes - gpu.used_bytes, gpu.used_bytes};
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* memory) {
+  return serve(__func__, device, [&](const Gpu& gpu) {
+    require(out(memory).version == nvmlMemory_v2, NVML_ERROR_FUNCTION_NOT_FOUND);
+    *memory = {nvmlMemory_v2, gpu.memory_bytes, 0, gpu.memory_bytes - gpu.used_bytes,
+               gpu.used_bytes};
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t* utilization) {
+  return serve(__func__, device, [&](const Gpu& gpu) {
+    require(!gpu.mig_enabled && !gpu.is_slice(), NVML_ERROR_NOT_SUPPORTED);
+    out(utilization) = {gpu.utilization_percent, 0};
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned* current, unsigned* pending) {
+  return serve(__func__, device, [&](const Gpu& gpu) {
+    require_card(gpu);
+    const bool capable = gpu.capability == 80 || gpu.capability == 90 || gpu.capability == 100;
+    require(capable || gpu.mig_enabled, NVML_ERROR_NOT_SUPPORTED);
+    out(current) = out(pending) =
+        gpu.mig_enabled ? NVML_DEVICE_MIG_ENABLE : NVML_DEVICE_MIG_DISABLE;
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t device, unsigned* count) {
+  return serve(__func__, device, [&](const Gpu& gpu) {
+    int most = gpu.mig_enabled ? 7 : 0;
+    for (const Gpu& slice : gpu.slices) most = std::max(most, slice.partition + 1);
+    out(count) = most;
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned index,
+                                                 nvmlDevice_t* slice) {
+  return serve(__func__, device, [&](const Gpu& gpu) {
+    const auto found = std::find_if(gpu.slices.begin(), gpu.slices.end(), [&](const Gpu& part) {
+      return part.partition == static_cast<int>(index);
+    });
+    require(found != gpu.slices.end(), NVML_ERROR_NOT_FOUND);
+    out(slice) = handle_of(*found);
+  });
+}
+
+const char* nvmlErrorString(nvmlReturn_t result) {
+  switch (result) {
+    case NVML_SUCCESS: return "Success";
+    case NVML_ERROR_UNINITIALIZED: return "Uninitialized";
+    case NVML_ERROR_INVALID_ARGUMENT: return "Invalid Argument";
+    case NVML_ERROR_NOT_SUPPORTED: return "Not Supported";
+    case NVML_ERROR_NO_PERMISSION: return "Insufficient Permissions";
+    case NVML_ERROR_NOT_FOUND: return "Not Found";
+    case NVML_ERROR_INSUFFICIENT_SIZE: return "Insufficient Size";
+    case NVML_ERROR_DRIVER_NOT_LOADED: return "Driver Not Loaded";
+    case NVML_ERROR_TIMEOUT: return "Timeout";
+    case NVML_ERROR_LIBRARY_NOT_FOUND: return "NVML Shared Library Not Found";
+    case NVML_ERROR_FUNCTION_NOT_FOUND: return "Function Not Found";
+    case NVML_ERROR_GPU_IS_LOST: return "GPU is lost";
+    case NVML_ERROR_RESET_REQUIRED: return "GPU requires reset";
+    case NVML_ERROR_OPERATING_SYSTEM: return "GPU access blocked by the operating system";
+    case NVML_ERROR_LIB_RM_VERSION_MISMATCH: return "Driver/library version mismatch";
+    default: return "Unknown Error";
+  }
+}
