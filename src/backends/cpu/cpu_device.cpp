@@ -1,7 +1,5 @@
 #include "backends/cpu/cpu_device.hpp"
 
-#include <unistd.h>
-
 #include <cstring>
 
 #include "backends/cpu/add_kernels.hpp"
@@ -52,17 +50,11 @@ class CpuStream final : public Stream {
 class CpuDevice final : public Device {
  public:
   MemoryInfo memory_info() override {
-    const auto total = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) *
-                       static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+    const std::size_t total = cpu::host_memory_bytes();
     return {.total_bytes = total, .largest_region_bytes = total};
   }
 
-  /// The kernel may promise more than the host has, and kill the process when it is used.
-  std::optional<Region> acquire(std::size_t size) override {
-    if (size > memory_info().largest_region_bytes) return std::nullopt;
-    return cpu::map_pages(size);
-  }
-
+  std::optional<Region> acquire(std::size_t size) override { return cpu::map_pages(size); }
   void release(Region region) noexcept override { cpu::unmap_pages(region); }
 
   std::unique_ptr<GrowableRegion> reserve(std::size_t size) override {

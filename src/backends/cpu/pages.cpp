@@ -51,6 +51,7 @@ class ReservedPages final : public GrowableRegion {
 
   /// Making pages writable is when the kernel applies its overcommit policy and `ulimit -d`.
   bool commit(std::size_t offset, std::size_t size) override {
+    if (size > host_memory_bytes()) return false;
     if (mprotect(start_ + offset, size, PROT_READ | PROT_WRITE) == 0) return true;
     decommit(offset, size);
     return false;
@@ -71,7 +72,12 @@ class ReservedPages final : public GrowableRegion {
 
 }  // namespace
 
+std::size_t host_memory_bytes() {
+  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * page_bytes();
+}
+
 std::optional<Region> map_pages(std::size_t size) {
+  if (size > host_memory_bytes()) return std::nullopt;
   std::byte* start = map_aligned(size, PROT_READ | PROT_WRITE);
   if (start == nullptr) return std::nullopt;
   return Region{start, size};

@@ -10,6 +10,9 @@
 
 namespace coreyard::backends::cpu {
 
+/// No larger request is granted: the kernel may promise it, and kill the process that uses it.
+std::size_t host_memory_bytes();
+
 std::optional<Region> map_pages(std::size_t size);
 void unmap_pages(Region region) noexcept;
 

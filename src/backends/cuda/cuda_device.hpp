@@ -8,7 +8,7 @@
 namespace coreyard::backends {
 
 /// Starts CUDA and retains the primary context of `gpu` alone, which frameworks in this process
-/// share. The GPU is found by its UUID or, if it has none, by its PCI address.
+/// share. The GPU is found by its UUID or, failing that, a whole GPU by its PCI address.
 ///
 /// Throws UnavailableAccelerator, with the reason, if CUDA does not start or does not offer it.
 std::unique_ptr<Device> open_cuda(const Gpu& gpu);
