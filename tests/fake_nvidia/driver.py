@@ -129,7 +129,7 @@ def in_child(work):
             signal.alarm(60)
             try:
                 answer = work()
-            except Exception as error:
+            except (AssertionError, AttributeError, OSError) as error:
                 answer = repr(error)
             os.write(writer, json.dumps(answer).encode())
         finally:
@@ -138,4 +138,6 @@ def in_child(work):
     with os.fdopen(reader) as pipe:
         text = pipe.read()
     status = os.waitpid(child, 0)[1]
-    return signal.Signals(os.WTERMSIG(status)).name if os.WIFSIGNALED(status) else json.loads(text)
+    if os.WIFSIGNALED(status):
+        return signal.Signals(os.WTERMSIG(status)).name
+    return json.loads(text) if text else "ended without an answer"
