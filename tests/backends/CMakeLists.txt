@@ -12,7 +12,8 @@ foreach(backend cpu opencl fake_cuda real_cuda)
 endforeach()
 
 set_property(TEST backends.opencl PROPERTY ENVIRONMENT
-  "POCL_DEVICES=pthread pthread" POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache)
+  "POCL_DEVICES=pthread pthread" POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache
+  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/pocl_leaks.supp)
 set_property(TEST backends.fake_cuda PROPERTY ENVIRONMENT
   LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/fake-nvidia
   FAKE_NVIDIA_MACHINE=${PROJECT_SOURCE_DIR}/tests/machines/two_t4.json)

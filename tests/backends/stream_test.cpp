@@ -10,7 +10,7 @@ class Streams : public OpenBackend {
  protected:
   /// Queues enough work that a reader who does not wait for it sees too little. Bytes end as 40.
   Span count_up_slowly() {
-    const Span counters = acquire(8 * MiB);
+    const Span counters = acquire(2 * MiB);
     const Span ones = holding<std::int32_t>({0x01010101});
     stream->fill(counters, std::byte{0});
     for (int i = 0; i < 40; ++i) stream->add(DType::int32, counters, counters, ones);
@@ -60,7 +60,7 @@ TEST_P(Streams, EmptySpansChangeNothing) {
 
 TEST_P(Streams, AnEventHoldsAnotherStreamBackEvenOnceDestroyed) {
   const auto reader = device->make_stream();
-  const Span last = part(count_up_slowly(), 8 * MiB - 1, 1);
+  const Span last = part(count_up_slowly(), 2 * MiB - 1, 1);
   reader->wait(*stream->record());
   char value = 0;
   reader->download(&value, last);

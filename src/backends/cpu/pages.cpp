@@ -53,7 +53,7 @@ class ReservedPages final : public GrowableRegion {
   bool commit(std::size_t offset, std::size_t size) override {
     if (size > host_memory_bytes()) return false;
     if (mprotect(start_ + offset, size, PROT_READ | PROT_WRITE) == 0) return true;
-    decommit(offset, size);
+    mprotect(start_ + offset, size, PROT_NONE);  // It may have failed halfway.
     return false;
   }
 

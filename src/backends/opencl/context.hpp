@@ -12,29 +12,29 @@ namespace coreyard::backends {
 inline constexpr std::string_view opencl_fork_reason =
     "this process was forked after OpenCL had started, and its drivers do not survive a fork";
 
+/// Releases a handle, unless the driver can no longer be called.
+template <typename Handle>
+struct OpenClRelease {
+  using pointer = Handle;
+  const DriverLifetime* lifetime = nullptr;
+  cl_int (*function)(Handle) = nullptr;
+
+  void operator()(Handle handle) const noexcept {
+    if (lifetime->may_release()) function(handle);
+  }
+};
+
 /// An OpenCL context of one device.
 class OpenClContext {
  public:
-  /// Releases a handle, unless the driver can no longer be called.
   template <typename Handle>
-  struct Release {
-    using pointer = Handle;
-    const DriverLifetime* lifetime = nullptr;
-    cl_int (*function)(Handle) = nullptr;
-
-    void operator()(Handle handle) const noexcept {
-      if (lifetime->may_release()) function(handle);
-    }
-  };
-  template <typename Handle>
-  using Owned = std::unique_ptr<Handle, Release<Handle>>;
+  using Owned = std::unique_ptr<Handle, OpenClRelease<Handle>>;
 
   /// Throws UnavailableAccelerator.
   OpenClContext(const opencl::Api& api, cl_device_id device, std::string name);
   OpenClContext(const OpenClContext&) = delete;
 
-  /// Throws DeviceError in a forked child, where a call would wait forever for the driver's
-  /// threads.
+  /// Throws DeviceError in a forked child, where a call would hang on the driver's lost threads.
   const opencl::Api& api() const;
 
   cl_context handle() const { return handle_.get(); }
@@ -57,7 +57,7 @@ class OpenClContext {
   cl_device_id device_;
   std::string name_;
   DriverLifetime lifetime_;
-  Owned<cl_context> handle_{nullptr, {}};
+  Owned<cl_context> handle_;
 };
 
 }  // namespace coreyard::backends

@@ -27,7 +27,7 @@ class OpenClKernels {
 
   const OpenClContext& context_;
   std::mutex mutex_;  ///< Held until a launch is queued: a kernel's arguments are shared state.
-  OpenClContext::Owned<cl_program> program_{nullptr, {}};
+  OpenClContext::Owned<cl_program> program_;
   std::map<DType, Kernel> kernels_;
 };
 
