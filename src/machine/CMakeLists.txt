@@ -1,3 +1,20 @@
 coreyard_module(machine_file
-  SOURCES names.cpp file/field.cpp file/reader.cpp file/typed_json.cpp file/writer.cpp
+  SOURCES names.cpp problems.cpp
+          file/field.cpp file/reader.cpp file/typed_json.cpp file/writer.cpp
   USES coreyard_base)
+
+coreyard_module(machine
+  SOURCES discover.cpp host.cpp masks.cpp pci.cpp
+          amd/kfd.cpp amd/masks.cpp
+          cpu/cgroup.cpp cpu/cpu.cpp cpu/cpuinfo.cpp cpu/topology.cpp
+          intel/drm.cpp
+          nvidia/cuda_start.cpp nvidia/diagnosis.cpp nvidia/kernel.cpp nvidia/nvidia.cpp
+          nvidia/nvml_gpus.cpp nvidia/visibility.cpp
+          probe/answers.cpp
+  USES coreyard_machine_file PkgConfig::hwloc)
+
+add_executable(coreyard-probe probe/main.cpp)
+target_link_libraries(coreyard-probe PRIVATE coreyard_machine_file coreyard_vendor)
+set_property(TARGET coreyard-probe
+             PROPERTY RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/coreyard)
+add_dependencies(coreyard_machine coreyard-probe)

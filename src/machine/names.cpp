@@ -59,6 +59,8 @@ std::string_view to_string(Severity severity) {
 
 std::string_view brand(Vendor vendor) { return vendors.at(static_cast<std::size_t>(vendor)).brand; }
 
+unsigned pci_id(Vendor vendor) { return vendors.at(static_cast<std::size_t>(vendor)).pci_id; }
+
 std::optional<Vendor> vendor_of_pci_id(unsigned id) {
   for (const VendorNames& names : vendors) {
     if (names.pci_id == id) return names.vendor;

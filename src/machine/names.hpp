@@ -16,6 +16,7 @@ std::string_view to_string(Severity severity);
 /// "NVIDIA", "AMD" or "Intel", for sentences.
 std::string_view brand(Vendor vendor);
 
+unsigned pci_id(Vendor vendor);
 std::optional<Vendor> vendor_of_pci_id(unsigned id);
 
 /// "0000:3b:00.0", from that, from NVML's "00000000:3B:00.0" or from lspci's "3b:00.0".

@@ -1,0 +1,62 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "machine/masks.hpp"
+#include "machine/nvidia/diagnosis.hpp"
+#include "machine/nvidia/nvidia.hpp"
+#include "machine/nvidia/nvml_gpus.hpp"
+#include "vendor/cuda.hpp"
+
+namespace coreyard::nvidia {
+namespace {
+
+/// CUDA's UUIDs have no prefix of their own, so a slice's is compared without its "MIG-".
+bool same_device(const Gpu& known, const Gpu& seen) {
+  if (known.uuid && seen.uuid) return known.uuid->ends_with(seen.uuid->substr(4));
+  return known.pci && known.pci == seen.pci;
+}
+
+void fill_gaps(Gpu& known, const Gpu& seen) {
+  if (!known.name) known.name = seen.name;
+  if (!known.arch) known.arch = seen.arch;
+  if (!known.uuid) known.uuid = seen.uuid;
+  if (!known.memory_bytes) known.memory_bytes = seen.memory_bytes;
+}
+
+}  // namespace
+
+void confirm_with_cuda(const Host& host, Machine& machine) {
+  const probe::Answers answers = probe::ask(host, {"cuda"});
+  const probe::Facts& cuda = answers.about("cuda");
+  const bool masked = host.environment.get("CUDA_VISIBLE_DEVICES").has_value();
+  const auto status = cuda.number<int>("status");
+  auto count = cuda.number<int>("count");
+  if (masked && (status == cuda::no_device || status == cuda::invalid_device)) count = 0;
+  if (!count) {
+    machine.problems.push_back(diagnose_cuda_start(answers));
+    return;
+  }
+
+  std::vector<Gpu> devices;
+  for (int index = 0; index < *count; ++index) {
+    const Gpu& seen = devices.emplace_back(gpu_from(answers.about(fmt::format("gpu {}", index))));
+    // A Jetson's GPU is on no bus, and may have no NVML.
+    const auto is_it = [&](const Gpu& gpu) {
+      return same_device(gpu, seen) || gpu.pci == seen.pci;
+    };
+    if (std::none_of(machine.gpus.begin(), machine.gpus.end(), is_it)) machine.gpus.push_back(seen);
+  }
+
+  const std::vector<Gpu*> gpus = reachable_gpus(machine, Vendor::nvidia);
+  Selection selection;
+  for (const Gpu& seen : devices) {
+    const auto position = only_match(gpus, [&](const Gpu& gpu) { return same_device(gpu, seen); });
+    if (!position) continue;
+    fill_gaps(*gpus[*position], seen);
+    selection.positions.push_back(*position);
+  }
+  apply_selection(gpus, selection, masked ? "CUDA_VISIBLE_DEVICES" : "the CUDA driver");
+}
+
+}  // namespace coreyard::nvidia

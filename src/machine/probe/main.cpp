@@ -1,0 +1,213 @@
+// coreyard-probe: asks NVIDIA's libraries on behalf of another process. See answers.hpp.
+//
+//   coreyard-probe nvml [GPU]   describes the driver and all GPUs, or one; never calls cuInit
+//   coreyard-probe cuda         starts CUDA and lists its devices; makes no context
+
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+#include "base/files.hpp"
+#include "base/subprocess.hpp"
+#include "machine/names.hpp"
+#include "vendor/cuda.hpp"
+#include "vendor/nvml.hpp"
+
+namespace coreyard {
+namespace {
+
+using Text = std::array<char, 256>;
+
+/// One write a line, which a pipe keeps whole between threads.
+template <typename T>
+void tell(std::string_view subject, std::string_view key, const T& value) {
+  write_all(answer_descriptor,
+            fmt::format("{}\t{}\t{}\n", subject, key, printable(fmt::format("{}", value))));
+}
+
+template <typename Api>
+bool tell_library(std::string_view subject, const Api& api) {
+  if (!api.library) {
+    tell(subject, "unloadable", api.library.error());
+    return false;
+  }
+  tell(subject, "path", api.library.path());
+  if (!api.missing.empty()) tell(subject, "unloadable", "it lacks " + api.missing);
+  return api.missing.empty();
+}
+
+template <typename Api>
+bool succeeded(std::string_view subject, const Api& api, int result) {
+  if (result == 0) return true;
+  tell(subject, "error", api.describe(result));
+  tell(subject, "status", result);
+  return false;
+}
+
+/// Calls a function that the library may lack.
+template <typename Function, typename... Arguments>
+bool offers(Function* function, Arguments... arguments) {
+  return function != nullptr && function(arguments...) == 0;
+}
+
+void tell_memory(const nvml::Api& api, const std::string& subject, nvml::Handle device) {
+  if (nvml::MemoryV2 memory{}; offers(api.nvmlDeviceGetMemoryInfo_v2, device, &memory)) {
+    tell(subject, "memory", memory.total);
+    tell(subject, "used", memory.used);
+  } else if (nvml::Memory old{}; offers(api.nvmlDeviceGetMemoryInfo, device, &old)) {
+    tell(subject, "memory", old.total);
+    tell(subject, "used", old.used);
+  }
+}
+
+/// What whole GPUs and slices have in common. False if the device has failed.
+bool tell_identity(const nvml::Api& api, const std::string& subject, nvml::Handle device) {
+  Text text{};
+  const nvml::Result result = api.nvmlDeviceGetUUID(device, text.data(), text.size() - 1);
+  if (!succeeded(subject, api, result)) return false;
+  tell(subject, "uuid", text.data());
+  const nvml::Result named = api.nvmlDeviceGetName(device, text.data(), text.size() - 1);
+  if (named == nvml::gpu_is_lost) return succeeded(subject, api, named);
+  if (named == nvml::success) tell(subject, "name", text.data());
+  tell_memory(api, subject, device);
+  return true;
+}
+
+void tell_slices(const nvml::Api& api, const std::string& subject, nvml::Handle device) {
+  unsigned mode = 0;
+  unsigned pending = 0;
+  if (!offers(api.nvmlDeviceGetMigMode, device, &mode, &pending) || mode != nvml::mig_enabled)
+    return;
+  unsigned slots = 0;
+  offers(api.nvmlDeviceGetMaxMigDeviceCount, device, &slots);
+  unsigned found = 0;
+  for (unsigned slot = 0; slot < slots; ++slot) {
+    nvml::Handle slice = nullptr;
+    if (offers(api.nvmlDeviceGetMigDeviceHandleByIndex, device, slot, &slice) &&
+        tell_identity(api, fmt::format("{} slice {}", subject, found), slice)) {
+      ++found;
+    }
+  }
+  tell(subject, "slices", found);
+}
+
+void tell_gpu(const nvml::Api& api, unsigned index) {
+  const std::string subject = fmt::format("gpu {}", index);
+  nvml::Handle device = nullptr;
+  if (!succeeded(subject, api, api.nvmlDeviceGetHandleByIndex_v2(index, &device))) return;
+  if (nvml::PciInfo pci{}; offers(api.nvmlDeviceGetPciInfo_v3, device, &pci)) {
+    tell(subject, "pci", pci.bus_id.data());
+  }
+  if (!tell_identity(api, subject, device)) return;
+  if (int major = 0, minor = 0;
+      offers(api.nvmlDeviceGetCudaComputeCapability, device, &major, &minor)) {
+    tell(subject, "arch", sm_name(major, minor));
+  }
+  if (nvml::Utilization load{}; offers(api.nvmlDeviceGetUtilizationRates, device, &load)) {
+    tell(subject, "utilization", load.gpu);
+  }
+  tell_slices(api, subject, device);
+  tell(subject, "status", nvml::success);
+}
+
+/// The version that libcuda gives before cuInit. A stub gives an error instead.
+void tell_cuda_library() {
+  const cuda::Api api;
+  int version = 0;
+  if (tell_library("cuda", api) && succeeded("cuda", api, api.cuDriverGetVersion(&version))) {
+    tell("cuda", "version", version);
+  }
+}
+
+void ask_nvml(std::optional<unsigned> only) {
+  tell_cuda_library();
+  const nvml::Api api;
+  if (!tell_library("nvml", api) || !succeeded("nvml", api, api.nvmlInit_v2())) return;
+  if (Text text{}; offers(api.nvmlSystemGetDriverVersion, text.data(), text.size() - 1)) {
+    tell("nvml", "driver", text.data());
+  }
+  if (int version = 0; offers(api.nvmlSystemGetCudaDriverVersion, &version)) {
+    tell("nvml", "version", version);
+  }
+  unsigned count = 0;
+  if (!succeeded("nvml", api, api.nvmlDeviceGetCount_v2(&count))) return;
+  tell("nvml", "count", count);
+
+  // A thread each, so that a GPU that hangs does not hold up the rest.
+  std::vector<std::jthread> threads;
+  for (unsigned index = 0; index < count; ++index) {
+    if (only && index != only) continue;
+    try {
+      threads.emplace_back([&api, index] { tell_gpu(api, index); });
+    } catch (const std::system_error&) {
+      tell_gpu(api, index);
+    }
+  }
+}
+
+void tell_cuda_device(const cuda::Api& api, int index) {
+  const std::string subject = fmt::format("gpu {}", index);
+  cuda::Ordinal device = 0;
+  if (!offers(api.cuDeviceGet, &device, index)) return;
+  if (const std::string uuid = api.uuid_of(device); !uuid.empty()) {
+    tell(subject, "uuid", "GPU-" + uuid);
+  }
+  Text text{};
+  const int room = text.size() - 1;
+  if (offers(api.cuDeviceGetPCIBusId, text.data(), room, device)) tell(subject, "pci", text.data());
+  if (offers(api.cuDeviceGetName, text.data(), room, device)) tell(subject, "name", text.data());
+  if (int major = 0, minor = 0;
+      offers(api.cuDeviceGetAttribute, &major, cuda::attribute_capability_major, device) &&
+      offers(api.cuDeviceGetAttribute, &minor, cuda::attribute_capability_minor, device)) {
+    tell(subject, "arch", sm_name(major, minor));
+  }
+  if (std::size_t bytes = 0; offers(api.cuDeviceTotalMem_v2, &bytes, device)) {
+    tell(subject, "memory", bytes);
+  }
+}
+
+void ask_cuda() {
+  const cuda::Api api;
+  int count = 0;
+  if (!tell_library("cuda", api) || !succeeded("cuda", api, api.cuInit(0)) ||
+      !succeeded("cuda", api, api.cuDeviceGetCount(&count))) {
+    return;
+  }
+  for (int index = 0; index < count; ++index) tell_cuda_device(api, index);
+  tell("cuda", "count", count);
+}
+
+/// A probe that hangs must not outlive its caller or hold that caller's pipes and locks, and one
+/// that crashes must not leave a core file in the user's folder.
+void detach_from_caller() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  for (const std::string& name : list_folder("/proc/self/fd")) {
+    if (const auto number = parse_integer<int>(name); number > answer_descriptor) close(*number);
+  }
+}
+
+}  // namespace
+}  // namespace coreyard
+
+int main(int argc, char** argv) {
+  using namespace coreyard;
+  const std::string_view question = argc > 1 ? argv[1] : "";
+  if (question != "nvml" && question != "cuda") {
+    write_all(STDERR_FILENO, "This is a helper of coreyard. Run `coreyard devices` instead.\n");
+    return 2;
+  }
+  detach_from_caller();
+  if (question == "nvml") {
+    ask_nvml(parse_integer<unsigned>(argc > 2 ? argv[2] : ""));
+  } else {
+    ask_cuda();
+  }
+  _exit(0);  // The driver's exit handlers have nothing to save, and can hang.
+}

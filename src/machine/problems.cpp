@@ -1,0 +1,23 @@
+#include "machine/problems.hpp"
+
+namespace coreyard {
+
+bool concerns(const Problem& problem, const Gpu& gpu) {
+  if (problem.vendor && problem.vendor != gpu.vendor) return false;
+  // A GPU can fail before it gives its address; that must not condemn the others.
+  if (problem.pci || problem.code == codes::gpu_failed) return problem.pci == gpu.pci;
+  return true;
+}
+
+const Problem* blocker(const Machine& machine, const Gpu& gpu) {
+  for (const Problem& problem : machine.problems) {
+    if (problem.severity == Severity::error && concerns(problem, gpu)) return &problem;
+  }
+  return nullptr;
+}
+
+bool is_usable(const Machine& machine, const Gpu& gpu) {
+  return gpu.visible != false && blocker(machine, gpu) == nullptr;
+}
+
+}  // namespace coreyard

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "coreyard/machine.hpp"
+
+namespace coreyard {
+
+/// The values of Problem::code. docs/machine-file.md says what each means.
+namespace codes {
+inline constexpr const char* device_inaccessible = "device-inaccessible";
+inline constexpr const char* driver_hung = "driver-hung";
+inline constexpr const char* driver_library_missing = "driver-library-missing";
+inline constexpr const char* driver_mismatch = "driver-mismatch";
+inline constexpr const char* driver_missing = "driver-missing";
+inline constexpr const char* driver_not_starting = "driver-not-starting";
+inline constexpr const char* driver_stub = "driver-stub";
+inline constexpr const char* gpu_failed = "gpu-failed";
+inline constexpr const char* gpus_hidden = "gpus-hidden";
+inline constexpr const char* mig_without_slices = "mig-without-slices";
+inline constexpr const char* nvml_unavailable = "nvml-unavailable";
+}  // namespace codes
+
+bool concerns(const Problem& problem, const Gpu& gpu);
+
+/// The first error that keeps `gpu` from being used, or null.
+const Problem* blocker(const Machine& machine, const Gpu& gpu);
+
+/// Neither hidden nor blocked. Where discovery cannot tell whether a GPU is visible it also records
+/// an error, so `visible` is unset here only for a typed file or a recording.
+bool is_usable(const Machine& machine, const Gpu& gpu);
+
+}  // namespace coreyard
