@@ -17,6 +17,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.8)
 
 add_subdirectory(src)
+include(cmake/install.cmake)
 
 if(COREYARD_TESTS)
   enable_testing()

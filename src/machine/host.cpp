@@ -6,12 +6,26 @@
 #include <cerrno>
 
 #include "base/files.hpp"
+#include "coreyard/errors.hpp"
 
 namespace coreyard {
 
 int Host::device_error(const std::string& device) const {
   const std::string path = root + device;
   return !live || access(path.c_str(), R_OK | W_OK) == 0 ? 0 : errno;
+}
+
+double Host::driver_timeout_seconds() const {
+  const std::string text = environment.get("COREYARD_DRIVER_TIMEOUT").value_or("");
+  // Eight GPUs that are not in persistence mode take several seconds to start.
+  if (text.empty()) return 15;
+  const auto seconds = parse_decimal(text);
+  if (!(seconds > 0.0 && seconds <= 86400.0)) {
+    throw InvalidArgument(
+        fmt::format("COREYARD_DRIVER_TIMEOUT must be a number of seconds, up to a day, but is '{}'",
+                    printable(text)));
+  }
+  return *seconds;
 }
 
 std::string describe_device_error(const std::string& device, int error) {

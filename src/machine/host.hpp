@@ -15,6 +15,9 @@ struct Host {
   /// Why `device`, such as "/dev/kfd", would not open: an errno value, or 0. This does not open it,
   /// since that wakes a sleeping GPU; the kernel applies device cgroups to access(2) as well.
   int device_error(const std::string& device) const;
+
+  /// How long a driver may take to answer: COREYARD_DRIVER_TIMEOUT. Throws InvalidArgument.
+  double driver_timeout_seconds() const;
 };
 
 /// "/dev/kfd cannot be opened (Permission denied). Join the group…", with the usual cure.

@@ -5,23 +5,9 @@
 #include <cstring>
 
 #include "base/files.hpp"
-#include "coreyard/errors.hpp"
 
 namespace coreyard::probe {
 namespace {
-
-double limit_in_seconds(const Environment& environment) {
-  const std::string text = environment.get("COREYARD_DRIVER_TIMEOUT").value_or("");
-  // Eight GPUs that are not in persistence mode take several seconds to start.
-  if (text.empty()) return 15;
-  const auto seconds = parse_decimal(text);
-  if (!(seconds > 0.0 && seconds <= 86400.0)) {
-    throw InvalidArgument(
-        fmt::format("COREYARD_DRIVER_TIMEOUT must be a number of seconds, up to a day, but is '{}'",
-                    printable(text)));
-  }
-  return *seconds;
-}
 
 std::string describe_ending(const HelperResult& result, double seconds) {
   switch (result.ending) {
@@ -51,7 +37,7 @@ const Facts& Answers::about(const std::string& subject) const {
 }
 
 Answers ask(const Host& host, std::vector<std::string> question) {
-  const double seconds = limit_in_seconds(host.environment);
+  const double seconds = host.driver_timeout_seconds();
   question.insert(question.begin(), find_helper("coreyard-probe"));
   const HelperResult result =
       run_helper(std::move(question), host.environment,

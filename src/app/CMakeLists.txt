@@ -1,0 +1,1 @@
+coreyard_module(app SOURCES check.cpp devices.cpp exercise.cpp USES coreyard_runtime)

@@ -1,0 +1,114 @@
+#include "app/check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/devices.hpp"
+#include "base/deadline.hpp"
+#include "coreyard/errors.hpp"
+#include "machine/names.hpp"
+#include "machine/problems.hpp"
+#include "runtime/targets.hpp"
+
+namespace coreyard::app {
+namespace {
+
+/// A driver that has passed the probe can still hang on its first context or kernel.
+template <typename Work>
+auto attempt(const Host& host, const Machine& machine, const Target& target, Work work) {
+  if (target.backend == Backend::cpu) return work(machine, target);
+  // Starting, compiling a kernel and working may each take as long as a driver is allowed.
+  const double seconds = 3 * host.driver_timeout_seconds();
+  auto result = within(seconds, [=] { return work(machine, target); });
+  if (!result) throw DeviceError(fmt::format("The device did not finish within {:g} s.", seconds));
+  return *result;
+}
+
+DeviceCheck check_device(const Host& host, const Machine& machine, const Target& target) {
+  try {
+    return {target, attempt(host, machine, target, verify_and_measure)};
+  } catch (const Error& error) {
+    return {target, std::nullopt, error.what()};
+  }
+}
+
+void check_everything(const Host& host, CheckReport& report) {
+  Machine& machine = report.machine;
+  confirm_cuda(host, machine);
+  const bool use_opencl =
+      needs_opencl(machine, Backend::rocm) || needs_opencl(machine, Backend::intel);
+  const OpenClInventory opencl = use_opencl ? survey_opencl(host) : OpenClInventory();
+
+  report.devices.push_back(
+      check_device(host, machine, choose_backend(machine, Backend::cpu).targets[0]));
+  for (std::size_t index = 0; index < machine.gpus.size(); ++index) {
+    const Gpu& gpu = machine.gpus[index];
+    if (gpu.hidden_by) continue;
+    try {
+      report.devices.push_back(check_device(host, machine, target_for_gpu(machine, index, opencl)));
+    } catch (const UnavailableAccelerator& error) {
+      report.devices.push_back(
+          {{backend_of(gpu.vendor.value()), display_name(gpu), index}, {}, error.what()});
+    }
+  }
+  for (const Problem& problem : machine.problems) {
+    const auto told = [&](const Gpu& gpu) { return concerns(problem, gpu); };
+    if (problem.severity == Severity::error &&
+        std::none_of(machine.gpus.begin(), machine.gpus.end(), told)) {
+      report.errors.push_back(problem.message);
+    }
+  }
+}
+
+}  // namespace
+
+bool CheckReport::ok() const {
+  const auto passed = [](const DeviceCheck& device) { return device.measurements.has_value(); };
+  return errors.empty() && std::all_of(devices.begin(), devices.end(), passed);
+}
+
+CheckReport check(std::optional<Backend> backend) {
+  const Host host;
+  CheckReport report{backend == Backend::cpu ? Machine{.cpu = describe_cpu()} : describe_machine()};
+  if (!backend) {
+    check_everything(host, report);
+    return report;
+  }
+  try {
+    const BackendChoice choice = find_targets(host, report.machine, *backend);
+    if (backend == Backend::best) report.reason = choice.reason;
+    for (const Target& target : choice.targets) {
+      report.devices.push_back(check_device(host, report.machine, target));
+    }
+  } catch (const UnavailableAccelerator& error) {
+    report.errors.emplace_back(error.what());
+  }
+  return report;
+}
+
+Overview overview() {
+  const Host host;
+  Overview result{describe_machine()};
+  const auto add = [a = result.a, b = result.b](const Machine& machine, const Target& target) {
+    const float sum = add_on(machine, target, a, b);
+    if (sum != a + b)
+      throw DeviceError(fmt::format("The device computed {} + {} = {}.", a, b, sum));
+    return sum;
+  };
+  while (true) {
+    result.choice = find_targets(host, result.machine, Backend::best);
+    const Target& target = result.choice.targets.front();
+    try {
+      result.sum = attempt(host, result.machine, target, add);
+      return result;
+    } catch (const Error& error) {
+      if (!target.gpu) throw;
+      const Gpu& gpu = result.machine.gpus[*target.gpu];
+      result.machine.problems.push_back(
+          {codes::gpu_failed, Severity::error, gpu.vendor, gpu.pci, error.what()});
+    }
+  }
+}
+
+}  // namespace coreyard::app

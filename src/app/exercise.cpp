@@ -1,0 +1,134 @@
+#include "app/exercise.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <random>
+
+#include "base/sizes.hpp"
+#include "coreyard/errors.hpp"
+#include "runtime/targets.hpp"
+
+namespace coreyard::app {
+namespace {
+
+using backends::Span;
+using Clock = std::chrono::steady_clock;
+
+/// Three arrays of floats on a device, and a stream to work on them.
+class Workbench {
+ public:
+  Workbench(backends::Device& device, std::size_t array_bytes)
+      : device_(device), stream_(device.make_stream()) {
+    const auto region = device.acquire(3 * array_bytes);
+    if (!region) {
+      throw DeviceError(fmt::format("The device has no {} free.", format_bytes(3 * array_bytes)));
+    }
+    region_ = *region;
+    a = {region_.handle, 0, array_bytes};
+    b = {region_.handle, array_bytes, array_bytes};
+    sum = {region_.handle, 2 * array_bytes, array_bytes};
+  }
+  Workbench(const Workbench&) = delete;
+  Workbench& operator=(const Workbench&) = delete;
+  ~Workbench() {
+    stream_.reset();
+    device_.release(region_);
+  }
+
+  backends::Stream* operator->() const { return stream_.get(); }
+
+  void add() const {
+    stream_->add(DType::float32, sum, a, b);
+    stream_->synchronize();
+  }
+
+  Span a, b, sum;
+
+ private:
+  backends::Device& device_;
+  std::unique_ptr<backends::Stream> stream_;
+  backends::Region region_;
+};
+
+float add_scalars(const Workbench& bench, float a, float b) {
+  bench->upload(bench.a, &a);
+  bench->upload(bench.b, &b);
+  bench.add();
+  float sum = 0;
+  bench->download(&sum, bench.sum);
+  return sum;
+}
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+template <typename Work>
+double median_seconds(std::size_t runs, Work work) {
+  std::vector<double> times(runs);
+  for (double& time : times) {
+    const auto start = Clock::now();
+    work();
+    time = seconds_since(start);
+  }
+  std::sort(times.begin(), times.end());
+  return std::max(times[runs / 2], 1e-9);
+}
+
+/// Larger than any cache, yet small beside what is free on the device and allowed on the host.
+std::size_t array_size(const Machine& machine, const backends::MemoryInfo& memory) {
+  const std::uint64_t room =
+      std::min({memory.free_bytes.value_or(memory.total_bytes), memory.largest_region_bytes,
+                machine.cpu.memory_limit_bytes.value_or(UINT64_MAX)});
+  return std::clamp(room / 16 / MiB * MiB, MiB, 64 * MiB);
+}
+
+}  // namespace
+
+float add_on(const Machine& machine, const Target& target, float a, float b) {
+  const auto device = open_target(machine, target);
+  return add_scalars(Workbench(*device, sizeof(float)), a, b);
+}
+
+Measurements verify_and_measure(const Machine& machine, const Target& target) {
+  Measurements result;
+  const auto start = Clock::now();
+  const auto device = open_target(machine, target);
+  const Workbench scalars(*device, sizeof(float));
+  add_scalars(scalars, 1, 2);
+  result.startup_seconds = seconds_since(start);
+  result.launch_seconds = median_seconds(101, [&] { scalars.add(); });
+
+  result.array_bytes = array_size(machine, device->memory_info());
+  const Workbench bench(*device, result.array_bytes);
+  const auto bytes = static_cast<double>(result.array_bytes);
+  std::vector<float> a(result.array_bytes / sizeof(float));
+  std::minstd_rand random(std::random_device{}());
+  std::generate(a.begin(), a.end(), [&] { return static_cast<float>(random()) * 0x1p-20F; });
+  std::vector<float> other(a.rbegin(), a.rend());
+
+  // `b` arrives by way of `sum`, which is then spoilt, so that each step must work.
+  result.upload_bytes_per_second = bytes / median_seconds(3, [&] {
+                                     bench->upload(bench.a, a.data());
+                                     bench->synchronize();
+                                   });
+  bench->upload(bench.sum, other.data());
+  bench->copy(bench.b, bench.sum);
+  bench->fill(bench.sum, std::byte{0xff});
+  result.add_bytes_per_second = 3 * bytes / median_seconds(5, [&] { bench.add(); });
+  result.download_bytes_per_second =
+      bytes / median_seconds(3, [&] { bench->download(other.data(), bench.sum); });
+
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    const float mirrored = a[a.size() - 1 - i];
+    if (other[i] != a[i] + mirrored) {
+      throw DeviceError(fmt::format("The device computed {} + {} = {} at element {}.", a[i],
+                                    mirrored, other[i], i));
+    }
+  }
+  return result;
+}
+
+}  // namespace coreyard::app

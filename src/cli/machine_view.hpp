@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "cli/style.hpp"
+#include "coreyard/machine.hpp"
+
+namespace coreyard::cli {
+
+/// Where the text beside a label such as "Memory" starts.
+inline constexpr std::size_t label_width = 9;
+
+/// The CPU, the drivers, the table of GPUs, and what hides or breaks any of them.
+std::string render_machine(const Style& style, const Machine& machine);
+
+/// One row a GPU, except that like partitions of one GPU share a row.
+std::string render_gpu_table(const Style& style, const Machine& machine);
+
+}  // namespace coreyard::cli

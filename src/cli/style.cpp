@@ -1,0 +1,98 @@
+#include "cli/style.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/encoding.hpp"
+#include "base/text.hpp"
+
+namespace coreyard::cli {
+namespace {
+
+std::size_t columns_of(char32_t code) {
+  const bool wide =
+      (code >= 0x2e80 && code < 0xd7a4) || (code >= 0xff01 && code < 0xff61) || code >= 0x1f300;
+  return wide ? 2 : 1;
+}
+
+bool locale_is_utf8(const Environment& environment) {
+  for (const char* variable : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    const std::string locale = lowercase(environment.get(variable).value_or(""));
+    if (!locale.empty()) return locale.find("utf") != std::string::npos;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const auto [code, length] = first_character(text);
+    width += columns_of(code);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return width;
+}
+
+std::string_view fitting_start(std::string_view text, std::size_t width) {
+  std::size_t end = 0;
+  while (end < text.size()) {
+    const auto [code, length] = first_character(text.substr(end));
+    if (columns_of(code) > width) break;
+    width -= columns_of(code);
+    end += std::max<std::size_t>(length, 1);
+  }
+  return text.substr(0, end);
+}
+
+Style Style::for_output(const Environment& environment) {
+  return {.colour = isatty(STDOUT_FILENO) != 0 &&
+                    environment.get("NO_COLOR").value_or("").empty() &&
+                    environment.get("TERM") != "dumb",
+          .unicode = locale_is_utf8(environment)};
+}
+
+std::string Style::paint(std::string_view text, Tone tone) const {
+  if (!colour || tone == Tone::plain || text.empty()) return std::string(text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(tone), text);
+}
+
+std::string Style::paragraph(std::string_view label, std::string_view text, std::size_t indent,
+                             Tone label_tone) const {
+  const std::string clean = printable(text);
+  const std::size_t room = page_width - indent;
+  std::string result = paint(label, label_tone) + std::string(indent - label.size(), ' ');
+  std::string_view rest = trim(clean);
+  while (true) {
+    std::string_view line = fitting_start(rest, room);
+    if (line.size() < rest.size()) {
+      // A list of CPUs has commas and no spaces.
+      const auto space = rest.substr(0, line.size() + 1).rfind(' ');
+      const auto comma = line.rfind(',');
+      if (space != std::string_view::npos) {
+        line = line.substr(0, space);
+      } else if (comma != std::string_view::npos) {
+        line = line.substr(0, comma + 1);
+      }
+    }
+    result.append(line).append("\n");
+    rest = trim(rest.substr(line.size()));
+    if (rest.empty()) return result;
+    result.append(indent, ' ');
+  }
+}
+
+std::string Style::bar(double fraction, std::size_t cells) const {
+  const auto filled = std::lround(std::clamp(fraction, 0.0, 1.0) * static_cast<double>(cells));
+  std::string text;
+  for (long cell = 0; cell < static_cast<long>(cells); ++cell) {
+    text += cell < filled ? (unicode ? "█" : "#") : (unicode ? "░" : ".");
+  }
+  return text;
+}
+
+}  // namespace coreyard::cli

@@ -1,0 +1,1 @@
+coreyard_module(plan SOURCES backend_choice.cpp USES coreyard_machine_file)

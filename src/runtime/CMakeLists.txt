@@ -1,0 +1,1 @@
+coreyard_module(runtime SOURCES targets.cpp USES coreyard_backends coreyard_machine coreyard_plan)

@@ -1,0 +1,43 @@
+#include "runtime/targets.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backends/cpu/cpu_device.hpp"
+#include "backends/cuda/cuda_device.hpp"
+#include "backends/opencl/opencl_device.hpp"
+#include "base/deadline.hpp"
+#include "machine/nvidia/nvidia.hpp"
+#include "machine/problems.hpp"
+
+namespace coreyard {
+
+void confirm_cuda(const Host& host, Machine& machine) {
+  const auto usable = [&](const Gpu& gpu) {
+    return gpu.vendor == Vendor::nvidia && is_usable(machine, gpu);
+  };
+  if (std::any_of(machine.gpus.begin(), machine.gpus.end(), usable)) {
+    nvidia::confirm_with_cuda(host, machine);
+  }
+}
+
+OpenClInventory survey_opencl(const Host& host) {
+  const double seconds = host.driver_timeout_seconds();
+  return within(seconds, backends::list_opencl)
+      .value_or(OpenClInventory{{}, fmt::format("OpenCL did not answer within {} s", seconds)});
+}
+
+BackendChoice find_targets(const Host& host, Machine& machine, Backend requested) {
+  if (requested == Backend::best || requested == Backend::cuda) confirm_cuda(host, machine);
+  return choose_backend(machine, requested,
+                        needs_opencl(machine, requested) ? survey_opencl(host) : OpenClInventory());
+}
+
+std::unique_ptr<backends::Device> open_target(const Machine& machine, const Target& target) {
+  if (target.opencl) return backends::open_opencl(*target.opencl);
+  if (target.gpu) return backends::open_cuda(machine.gpus.at(*target.gpu));
+  return backends::open_cpu();
+}
+
+}  // namespace coreyard

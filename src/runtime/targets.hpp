@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/device.hpp"
+#include "machine/host.hpp"
+#include "plan/backend_choice.hpp"
+
+// From a listed GPU to one that computes.
+
+namespace coreyard {
+
+/// Asks the probe whether CUDA starts, if `machine` has an NVIDIA GPU that looks usable. If it does
+/// not, `machine` gets the reason.
+void confirm_cuda(const Host& host, Machine& machine);
+
+/// What OpenCL offers, or nothing if its drivers do not answer in time.
+OpenClInventory survey_opencl(const Host& host);
+
+/// choose_backend, after finding out just what the choice depends on. Makes no context.
+BackendChoice find_targets(const Host& host, Machine& machine, Backend requested);
+
+/// Throws UnavailableAccelerator if the device does not open.
+std::unique_ptr<backends::Device> open_target(const Machine& machine, const Target& target);
+
+}  // namespace coreyard
