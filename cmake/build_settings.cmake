@@ -32,6 +32,8 @@ if(COREYARD_SANITIZE)
   add_compile_options(-fsanitize=${COREYARD_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${COREYARD_SANITIZE})
+else()
+  string(APPEND CMAKE_SHARED_LINKER_FLAGS " -Wl,--no-undefined")
 endif()
 
 # One folder of src/ as a private static library, coreyard_NAME. USES lists all that it may call.

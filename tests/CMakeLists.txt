@@ -1,6 +1,5 @@
 find_package(GTest REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
-include(GoogleTest)
 
 # NVIDIA's headers and assemblers may not be redistributed; ./dev fetches them from PyPI.
 set(COREYARD_NVIDIA_DIR "" CACHE PATH "The nvidia/ folder of tools/requirements-nvidia.txt")
@@ -25,3 +24,26 @@ endfunction()
 add_subdirectory(fake_nvidia)
 add_subdirectory(vendor)
 add_subdirectory(backends)
+
+coreyard_test_program(core
+  SOURCES base/subprocess_test.cpp base/text_test.cpp machine/device_files_test.cpp
+          plan/backend_choice_test.cpp
+  USES coreyard_machine coreyard_plan)
+target_compile_definitions(core_test PRIVATE FAKE_DIR="${PROJECT_BINARY_DIR}/fake-nvidia"
+                                             MACHINES_DIR="${CMAKE_CURRENT_SOURCE_DIR}/machines")
+add_dependencies(core_test fake_cuda fake_nvml)
+add_test(NAME core COMMAND core_test)
+
+# The tests that drive the built product from outside.
+function(coreyard_pytest name)
+  add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B -m pytest -q ${ARGN}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT COREYARD_BUILD=${PROJECT_BINARY_DIR})
+endfunction()
+
+if(NOT COREYARD_SANITIZE)
+  coreyard_pytest(cli cli -m "not gpu")
+  coreyard_pytest(cli.real_gpu cli -m gpu)
+  set_tests_properties(cli.real_gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "SKIPPED.*No real GPU")
+  coreyard_pytest(install install)
+endif()

@@ -1,5 +1,8 @@
 coreyard_module(base
-  SOURCES backend_names.cpp cpu_list.cpp encoding.cpp environment.cpp files.cpp json.cpp
+  SOURCES backend_names.cpp cpu_list.cpp encoding.cpp environment.cpp files.cpp fmt_body.cpp
+          json.cpp
           shared_library.cpp sizes.cpp subprocess.cpp text.cpp version.cpp
-  USES fmt::fmt nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+  USES nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(coreyard_base SYSTEM PUBLIC
+  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 set_property(SOURCE version.cpp PROPERTY COMPILE_DEFINITIONS COREYARD_VERSION="${PROJECT_VERSION}")

@@ -52,7 +52,7 @@ std::optional<std::string> read_file(const std::string& path, std::size_t limit)
 
 std::optional<std::string> read_value(const std::string& path) {
   const std::string content = read_file(path, 4 * KiB).value_or("");
-  const std::string_view value = trim(content);
+  const std::string_view value = trim(content.c_str());  // Some kernels pad with zero bytes.
   if (value.empty()) return std::nullopt;
   return std::string(value);
 }

@@ -20,7 +20,7 @@ constexpr const char* examples = R"(Examples:
   coreyard check --backend cuda         prove and time each NVIDIA GPU
 
 Exit status: 0 fine, 1 a failed check or an unavailable backend, 2 bad usage or
-input. COREYARD_DRIVER_TIMEOUT gives a GPU driver that many seconds (default 15).)";
+input. A GPU driver gets 15 seconds to answer, or COREYARD_DRIVER_TIMEOUT.)";
 
 constexpr const char* devices_examples = R"(Examples:
   coreyard devices                      what this process may use

@@ -18,10 +18,6 @@ std::string shape(const Cpu& cpu) {
   if (cpu.packages) parts.push_back(counted(*cpu.packages, "package"));
   if (cpu.numa_nodes) parts.push_back(counted(*cpu.numa_nodes, "NUMA node"));
   if (cpu.cores) parts.push_back(counted(*cpu.cores, "core"));
-  if (cpu.cores && cpu.performance_cores && cpu.efficiency_cores) {
-    parts.back() += fmt::format(" ({} performance, {} efficiency)", *cpu.performance_cores,
-                                *cpu.efficiency_cores);
-  }
   if (cpu.threads) parts.push_back(counted(*cpu.threads, "thread"));
   return join(parts, ", ");
 }
@@ -109,6 +105,10 @@ std::string render_machine(const Style& style, const Machine& machine) {
   line("Host", machine.host.value_or(""));
   line("CPU", cpu.model.value_or("model unknown"));
   line("", shape(cpu));
+  if (cpu.performance_cores && cpu.efficiency_cores) {
+    line("", fmt::format("{} performance and {} efficiency cores", *cpu.performance_cores,
+                         *cpu.efficiency_cores));
+  }
   line("Vectors", join(cpu.features.value_or(std::vector<std::string>()), " "));
   line("Usable", allowance(cpu));
   line("Memory", memory(cpu));

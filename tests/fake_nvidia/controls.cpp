@@ -95,7 +95,7 @@ void log_event(std::string_view event) {
 }
 
 void refuse_setup(std::string_view reason) {
-  fmt::print(stderr, "fake NVIDIA driver: {}\n", reason);
+  std::fputs(fmt::format("fake NVIDIA driver: {}\n", reason).c_str(), stderr);
   std::abort();
 }
 

@@ -55,6 +55,7 @@ Gpu complete(const coreyard::Gpu& typed, const std::string& pci, bool is_slice, 
       .digits = complete_uuid(typed.uuid.value_or(""), std::to_string(place)),
       .pci = pci,
       .capability = coreyard::parse_integer<int>(arch).value_or(is_slice ? 80 : 75),
+      .numa_node = typed.numa_node.value_or(-1),
       .memory_bytes = memory,
       .used_bytes = std::min(typed.memory_used_bytes.value_or(0), memory),
       .utilization_percent = static_cast<unsigned>(typed.utilization_percent.value_or(0)),
@@ -70,7 +71,8 @@ Gpu& parent_of(const Gpu& slice, std::vector<Gpu>& cards) {
                    .digits = complete_uuid("", slice.pci),
                    .pci = slice.pci,
                    .card = static_cast<int>(cards.size()),
-                   .capability = slice.capability});
+                   .capability = slice.capability,
+                   .numa_node = slice.numa_node});
   return cards.back();
 }
 

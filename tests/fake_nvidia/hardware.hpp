@@ -14,6 +14,7 @@ struct Gpu {
   int card = 0;        ///< Its place, or its parent's, among the machine file's cards.
   int partition = -1;  ///< Not negative for a slice.
   int capability = 0;  ///< 75 for sm_75.
+  int numa_node = -1;  ///< Negative where the file does not say.
   std::uint64_t memory_bytes = 0;
   std::uint64_t used_bytes = 0;
   unsigned utilization_percent = 0;

@@ -141,6 +141,17 @@ nvmlReturn_t nvmlDeviceGetMinorNumber(nvmlDevice_t device, unsigned* minor) {
   });
 }
 
+nvmlReturn_t nvmlDeviceGetMemoryAffinity(nvmlDevice_t device, unsigned words, unsigned long* nodes,
+                                         nvmlAffinityScope_t /*scope*/) {
+  return serve(__func__, device, [&](const Gpu& gpu) {
+    require_card(gpu);
+    require(gpu.numa_node >= 0, NVML_ERROR_NOT_SUPPORTED);
+    require(words > static_cast<unsigned>(gpu.numa_node) / 64, NVML_ERROR_INVALID_ARGUMENT);
+    std::fill_n(&out(nodes), words, 0);
+    nodes[gpu.numa_node / 64] = 1UL << gpu.numa_node % 64;
+  });
+}
+
 nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int* major, int* minor) {
   return serve(__func__, device, [&](const Gpu& gpu) {
     require_card(gpu);

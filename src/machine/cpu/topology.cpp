@@ -19,8 +19,7 @@ using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
 
 Bitmap make_bitmap() { return {hwloc_bitmap_alloc(), hwloc_bitmap_free}; }
 
-/// Only packages, NUMA nodes, cores and threads. Caches would triple the files that are read, and
-/// I/O discovery starts CUDA and OpenCL.
+/// Only packages, NUMA nodes, cores and threads. I/O discovery would start CUDA and OpenCL.
 Topology load_topology() {
   hwloc_topology_t raw = nullptr;
   if (hwloc_topology_init(&raw) != 0) return {nullptr, hwloc_topology_destroy};

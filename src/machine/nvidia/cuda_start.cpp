@@ -39,13 +39,14 @@ void confirm_with_cuda(const Host& host, Machine& machine) {
   }
 
   std::vector<Gpu> devices;
+  devices.reserve(*count);
   for (int index = 0; index < *count; ++index) {
-    const Gpu& seen = devices.emplace_back(gpu_from(answers.about(fmt::format("gpu {}", index))));
-    // A Jetson's GPU is on no bus, and may have no NVML.
-    const auto is_it = [&](const Gpu& gpu) {
-      return same_device(gpu, seen) || gpu.pci == seen.pci;
-    };
-    if (std::none_of(machine.gpus.begin(), machine.gpus.end(), is_it)) machine.gpus.push_back(seen);
+    devices.push_back(gpu_from(answers.about(fmt::format("gpu {}", index))));
+  }
+  // A Jetson's GPU is on no bus, and may have no NVML.
+  const auto is_nvidia = [](const Gpu& gpu) { return gpu.vendor == Vendor::nvidia; };
+  if (std::none_of(machine.gpus.begin(), machine.gpus.end(), is_nvidia)) {
+    machine.gpus.insert(machine.gpus.begin(), devices.begin(), devices.end());
   }
 
   const std::vector<Gpu*> gpus = reachable_gpus(machine, Vendor::nvidia);

@@ -20,6 +20,7 @@ NvmlGpu read_one(const probe::Answers& answers, const std::string& subject) {
       if (!slice.name) slice.name = result.gpu.name;
       slice.arch = result.gpu.arch;
       slice.pci = result.gpu.pci;
+      slice.numa_node = result.gpu.numa_node;
       slice.partition = index;
       result.slices->push_back(std::move(slice));
     }
@@ -36,6 +37,7 @@ Gpu gpu_from(const probe::Facts& facts) {
       .arch = facts.text("arch"),
       .uuid = facts.text("uuid"),
       .pci = normalize_pci(facts.text("pci").value_or("")),
+      .numa_node = facts.number<int>("numa"),
       .memory_bytes = facts.number<std::uint64_t>("memory"),
       .memory_used_bytes = facts.number<std::uint64_t>("used"),
       .utilization_percent = facts.number<int>("utilization"),

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <bit>
 #include <csignal>
 #include <system_error>
 #include <thread>
@@ -78,6 +79,14 @@ bool tell_identity(const nvml::Api& api, const std::string& subject, nvml::Handl
   return true;
 }
 
+void tell_numa_node(const nvml::Api& api, const std::string& subject, nvml::Handle device) {
+  unsigned long nodes = 0;
+  if (offers(api.nvmlDeviceGetMemoryAffinity, device, 1, &nodes, nvml::affinity_scope_node) &&
+      std::has_single_bit(nodes)) {
+    tell(subject, "numa", std::countr_zero(nodes));
+  }
+}
+
 void tell_slices(const nvml::Api& api, const std::string& subject, nvml::Handle device) {
   unsigned mode = 0;
   unsigned pending = 0;
@@ -111,6 +120,7 @@ void tell_gpu(const nvml::Api& api, unsigned index) {
   if (nvml::Utilization load{}; offers(api.nvmlDeviceGetUtilizationRates, device, &load)) {
     tell(subject, "utilization", load.gpu);
   }
+  tell_numa_node(api, subject, device);
   tell_slices(api, subject, device);
   tell(subject, "status", nvml::success);
 }

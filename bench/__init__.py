@@ -1,0 +1,1 @@
+"""Coreyard's benchmarks. Every figure is a ratio to a peer that was measured in the same run."""

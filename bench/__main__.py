@@ -1,0 +1,32 @@
+"""Run the benchmarks and print each figure beside its target."""
+
+import argparse
+from pathlib import Path
+
+from bench import devices
+from bench.harness import Setup
+
+SUITES = {"devices": devices.run}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--peers", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(SUITES))
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(SUITES):
+        parser.error(f"no benchmark is named {', '.join(unknown)}; there are {', '.join(SUITES)}")
+
+    setup = Setup(arguments.build, arguments.peers)
+    print(f"{'':44}{'ours / peer':>21}{'figure':>10}  target")
+    for name in arguments.names or SUITES:
+        for result in SUITES[name](setup):
+            figure = f"{result.figure:.{0 if result.figure >= 100 else 2}f}{result.unit}"
+            target = f"{'<=' if result.at_most else '>='} {result.target:g}{result.unit}"
+            verdict = "met" if result.met else "MISSED"
+            print(f"{result.name:44}{result.measured:>21}{figure:>10}  {target:10}{verdict}")
+
+
+if __name__ == "__main__":
+    main()

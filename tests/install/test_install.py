@@ -1,0 +1,51 @@
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import BUILD, codes, environment, fake_driver
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """An install that has been moved since."""
+    folder = tmp_path_factory.mktemp("install")
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True)
+    return (folder / "first").rename(folder / "moved here")
+
+
+def on_two_gpus(*command, **variables):
+    env = environment(**fake_driver("two_t4", **variables))
+    return json.loads(subprocess.check_output(command, env=env))
+
+
+def test_an_outside_project_links_the_package_and_finds_gpus(prefix, tmp_path):
+    source = Path(__file__).parent / "consumer"
+    configure = ["cmake", "-G", "Ninja", "-S", source, "-B", tmp_path]
+    subprocess.run([*configure, f"-DCMAKE_PREFIX_PATH={prefix}"], check=True)
+    subprocess.run(["cmake", "--build", tmp_path], check=True)
+    assert len(on_two_gpus(tmp_path / "consumer")["gpus"]) == 2
+
+
+def test_the_installed_program_finds_its_probe(prefix):
+    assert on_two_gpus(prefix / "bin/coreyard", "--json")["best"]["backend"] == "cuda"
+
+
+def test_a_program_without_its_probe_says_so(prefix, tmp_path):
+    alone = shutil.copy(prefix / "bin/coreyard", tmp_path)
+    machine = on_two_gpus(alone, "devices", "--json")
+    assert codes(machine) == ["nvml-unavailable"]
+    assert "coreyard-probe" in machine["problems"][0]["message"]
+
+
+def test_the_fake_driver_is_not_installed(prefix):
+    libraries = {file.name.split(".")[0] for file in prefix.rglob("*.so*")}
+    assert libraries == {"libcoreyard"}
+
+
+def test_the_library_exports_only_its_own_names(prefix):
+    command = ["nm", "-DC", "--defined-only", "--format=just-symbols"]
+    symbols = subprocess.check_output([*command, next(prefix.rglob("libcoreyard.so"))], text=True)
+    assert "coreyard::discover_machine()" in symbols
+    assert [line for line in symbols.splitlines() if "coreyard::" not in line.split("(")[0]] == []

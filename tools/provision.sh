@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# What ./dev needs from outside the checkout, and how it gets it. Downloads are kept in $cache.
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/coreyard
+
+declare -A debian=(
+  [build]="g++ cmake ninja-build pkgconf libhwloc-dev libcli11-dev libfmt-dev nlohmann-json3-dev
+           opencl-c-headers"
+  [test]="libgtest-dev libgmock-dev python3 python3-venv ca-certificates bzip2 pocl-opencl-icd
+          ocl-icd-libopencl1"
+  [lint]="git clang-format clang-tidy"
+  [bench]="hyperfine hwloc-nox time"
+)
+declare -A conda=(
+  [build]="cxx-compiler cmake ninja pkg-config libhwloc cli11 fmt nlohmann_json opencl-headers"
+  [test]="gtest gmock python pocl ocl-icd"
+  [lint]="git clang-format=14 clang-tools=14"
+  [bench]="hyperfine time"
+)
+wanted_debian=()
+wanted_conda=()
+
+name_packages() {
+  {
+    echo "dev: this needs the packages below. Install them, then run it again."
+    echo "  Debian:       apt-get install ${wanted_debian[*]}"
+    echo "  conda-forge:  conda install -c conda-forge ${wanted_conda[*]}"
+  } >&2
+}
+
+# provide GROUP...: installs those groups' Debian packages where it may. Elsewhere it carries on,
+# since they may have come from conda or from modules; whatever then fails names them.
+provide() {
+  local group package installed missing=() as_root=()
+  for group in "$@"; do
+    # shellcheck disable=SC2206
+    wanted_debian+=(${debian[$group]}) wanted_conda+=(${conda[$group]})
+  done
+  command -v apt-get >/dev/null || return 0
+  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "${wanted_debian[@]}" 2>/dev/null) || true
+  for package in "${wanted_debian[@]}"; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
+  # Debian's hwloc has the same programs as hwloc-nox, and the two exclude each other.
+  command -v lstopo-no-graphics >/dev/null && read -ra missing <<<"${missing[*]/hwloc-nox/}"
+  [[ ${#missing[@]} == 0 ]] && return
+  if [[ $EUID != 0 ]]; then
+    # An active conda environment is the user's own way of having them.
+    [[ -z ${CONDA_PREFIX:-} ]] && command -v sudo >/dev/null || return 0
+    as_root=(sudo)
+  fi
+  echo "dev: installing ${missing[*]}" >&2
+  {
+    "${as_root[@]}" apt-get update -qq &&
+      "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+        --no-install-recommends "${missing[@]}" >/dev/null
+  } >&2 || echo "dev: could not install them; trying without" >&2
+}
+
+# cached NAME REQUIREMENTS MAKER: prints the folder that MAKER fills from a requirements file. Its
+# name holds a checksum, so a changed list or another Python gets a new one.
+cached() {
+  local folder
+  folder=$cache/$1-$({ cat "$2" && python3 -VV; } | cksum | cut -d' ' -f1)
+  if [[ ! -f $folder/complete ]]; then
+    echo "dev: downloading what ${2#"$root"/} lists" >&2
+    rm -rf "$folder"
+    if ! "$3" "$folder" "$2" >&2; then
+      name_packages
+      return 1
+    fi
+    touch "$folder/complete"
+  fi
+  echo "$folder"
+}
+
+make_venv() { python3 -m venv "$1" && "$1/bin/pip" install -q -r "$2"; }
+unpack_wheels() { "$venv/bin/pip" install -q --no-deps --target "$1" -r "$2"; }
+
+provide_python() { venv=$(cached tools "$root/tools/requirements.txt" make_venv); }
+provide_peers() { peers=$(cached peers "$root/tools/requirements-peers.txt" make_venv); }
+provide_nvidia_files() {
+  nvidia_files=$(cached nvidia "$root/tools/requirements-nvidia.txt" unpack_wheels)/nvidia
+}
