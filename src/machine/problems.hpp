@@ -4,7 +4,7 @@
 
 namespace coreyard {
 
-/// The values of Problem::code. docs/machine-file.md says what each means.
+/// The values of Problem::code. docs/discovery.md says what each means.
 namespace codes {
 inline constexpr const char* device_inaccessible = "device-inaccessible";
 inline constexpr const char* driver_hung = "driver-hung";
