@@ -5,17 +5,18 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/coreyard
 
 declare -A debian=(
   [build]="g++ cmake ninja-build pkgconf libhwloc-dev libcli11-dev libfmt-dev nlohmann-json3-dev
-           opencl-c-headers"
+           opencl-c-headers libeigen3-dev"
   [test]="libgtest-dev libgmock-dev python3 python3-venv ca-certificates bzip2 pocl-opencl-icd
-          ocl-icd-libopencl1"
+          ocl-icd-libopencl1 librapidcheck-dev libtbb-dev"
   [lint]="git clang-format clang-tidy"
-  [bench]="hyperfine hwloc-nox time"
+  [bench]="hyperfine hwloc-nox time libmimalloc2.0"
 )
 declare -A conda=(
-  [build]="cxx-compiler cmake ninja pkg-config libhwloc cli11 fmt nlohmann_json opencl-headers"
-  [test]="gtest gmock python pocl ocl-icd"
+  [build]="cxx-compiler cmake ninja pkg-config libhwloc cli11 fmt nlohmann_json opencl-headers
+           eigen"
+  [test]="gtest gmock python pocl ocl-icd rapidcheck tbb-devel"
   [lint]="git clang-format=14 clang-tools=14"
-  [bench]="hyperfine time"
+  [bench]="hyperfine time mimalloc"
 )
 wanted_debian=()
 wanted_conda=()

@@ -1,5 +1,5 @@
 coreyard_module(base
-  SOURCES backend_names.cpp cpu_list.cpp encoding.cpp environment.cpp files.cpp fmt_body.cpp
+  SOURCES backend_names.cpp cpu_list.cpp encoding.cpp environment.cpp files.cpp fmt_body.cpp fork.cpp
           json.cpp
           shared_library.cpp sizes.cpp subprocess.cpp text.cpp version.cpp
   USES nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
