@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "backends/device.hpp"
+#include "runtime/memory/placement.hpp"
+#include "runtime/memory/region.hpp"
+#include "runtime/memory/stream_order.hpp"
+
+namespace coreyard {
+
+/// A pool's memory: when to take it from the device, in what form, and when to give it back. Not
+/// thread-safe.
+///
+/// All regions share one placement, in which the high bits of an offset name the region. A growable
+/// range enters it whole, as one huge free block that best fit turns to last, and is backed only
+/// where blocks land. So a hole that no request fits costs addresses, and its memory can move.
+class Arena {
+ public:
+  using Handle = Placement::Handle;
+
+  /// No block or region is larger.
+  static constexpr std::uint64_t region_stride = std::uint64_t{1} << 46;
+
+  Arena(std::function<backends::Device&()> open, std::optional<std::uint64_t> limit_bytes,
+        bool up_front);
+  Arena(const Arena&) = delete;
+  ~Arena();
+
+  /// A block that `stream` may use at once, or `Placement::none` if memory has run out. Every size
+  /// is a multiple of one power of two, which every offset then is too.
+  Handle take(std::uint64_t size, backends::Stream* stream) {
+    const Handle block = placement_.take(size);
+    if (block != Placement::none && order_.is_idle() && is_backed(block)) return block;
+    return finish_taking(block, size, stream);
+  }
+
+  void give_back(Handle block, backends::Stream* stream) noexcept {
+    if (stream != nullptr) order_.release(placement_.extent(block), *stream);
+    placement_.give_back(block);
+  }
+
+  /// The first `size` bytes of a block.
+  backends::Span span(Handle block, std::size_t size) const {
+    const std::uint64_t offset = placement_.extent(block).offset;
+    return {region_at(offset).handle(), offset % region_stride, size};
+  }
+
+  void forget(const backends::Stream& stream) noexcept { order_.forget(stream); }
+  void trim();
+
+  std::uint64_t reserved_bytes() const { return reserved_bytes_; }
+  std::uint64_t largest_free_bytes() const { return largest_free().bytes.size; }
+  /// All zero until the device has been opened.
+  const backends::MemoryInfo& device_memory() const { return device_memory_; }
+
+ private:
+  using Extent = Placement::Extent;
+
+  struct FreePart {
+    Handle block = Placement::none;
+    Extent bytes;
+  };
+
+  static Extent local(Extent bytes) { return {bytes.offset % region_stride, bytes.size}; }
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): every block lies in a region.
+  const PoolRegion& region_at(std::uint64_t at) const { return *regions_[at / region_stride]; }
+  PoolRegion& region_at(std::uint64_t at) { return *regions_[at / region_stride]; }
+  // NOLINTEND(bugprone-unchecked-optional-access)
+
+  bool is_backed(Handle block) const {
+    const Extent bytes = placement_.extent(block);
+    return region_at(bytes.offset).is_backed(local(bytes));
+  }
+
+  Handle finish_taking(Handle block, std::uint64_t size, backends::Stream* stream);
+  Handle take_from_new_region(std::uint64_t size);
+  Handle take_from_held_memory(std::uint64_t size);
+  bool back(Handle block);
+  FreePart largest_free() const;
+
+  void open();
+  bool add_range(std::uint64_t size);
+  bool add_fixed(std::uint64_t size);
+  void add(PoolRegion region);
+  void reserve_up_front();
+  void give_up_idle_memory();
+
+  const std::function<backends::Device&()> open_;
+  const std::optional<std::uint64_t> limit_bytes_;
+  const bool up_front_;
+  backends::Device* device_ = nullptr;
+  backends::MemoryInfo device_memory_;
+  std::uint64_t budget_bytes_ = 0;  ///< The most that may be reserved.
+  std::uint64_t reserved_bytes_ = 0;
+  std::vector<std::optional<PoolRegion>> regions_;
+  StreamOrder order_;
+  Placement placement_;
+};
+
+}  // namespace coreyard

@@ -1,0 +1,37 @@
+#include "runtime/memory/host_resource.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+
+#include "base/sizes.hpp"
+
+namespace coreyard {
+
+void* HostResource::do_allocate(std::size_t bytes, std::size_t alignment) {
+  constexpr std::size_t region_alignment = 256;
+  const std::size_t given = std::min(pool_.alignment(), region_alignment);
+  const std::size_t slack = alignment - std::min(alignment, given);
+  // Even zero bytes need an address of their own.
+  const Pool::Block block = pool_.allocate_padded(bytes, bytes == 0 ? slack + 1 : slack);
+
+  const auto start = reinterpret_cast<std::uintptr_t>(block.span.region) + block.span.offset;
+  void* address = reinterpret_cast<void*>(round_up(start, alignment));
+  try {
+    const std::lock_guard lock(mutex_);
+    blocks_.emplace(address, block);
+  } catch (...) {
+    pool_.deallocate(block, nullptr);
+    throw;
+  }
+  return address;
+}
+
+void HostResource::do_deallocate(void* address, std::size_t /*bytes*/, std::size_t /*alignment*/) {
+  std::unique_lock lock(mutex_);
+  const auto entry = blocks_.extract(address);
+  lock.unlock();
+  if (entry) pool_.deallocate(entry.mapped(), nullptr);
+}
+
+}  // namespace coreyard

@@ -1,0 +1,126 @@
+#include "runtime/memory/pool.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+#include <utility>
+
+#include "base/sizes.hpp"
+#include "coreyard/errors.hpp"
+
+namespace coreyard {
+namespace {
+
+std::string advice(std::uint64_t bytes, std::uint64_t in_use, std::optional<std::uint64_t> limit,
+                   const backends::MemoryInfo& device) {
+  if (limit && bytes > *limit - in_use) return "Free something, ask for less, or raise the limit.";
+  if (device.total_bytes > 0 && bytes > device.largest_region_bytes) {
+    return fmt::format("The device gives at most {} in one piece: ask for less.",
+                       format_bytes(device.largest_region_bytes));
+  }
+  if (bytes > Arena::region_stride) return "Check how the size was computed.";
+  return "The rest is in scattered pieces, or the device has no more to give: free something, here "
+         "or in another program, or ask for less.";
+}
+
+}  // namespace
+
+Pool::Pool(Options options, std::function<backends::Device&()> device)
+    : options_(std::move(options)),
+      arena_(std::move(device), options_.limit_bytes, options_.reserve_up_front) {}
+
+inline Pool::Block Pool::place(std::size_t bytes, std::size_t padded_bytes,
+                               backends::Stream* stream) {
+  if (padded_bytes == 0) return {};
+  const std::uint64_t size = (padded_bytes + options_.alignment - 1) & -options_.alignment;
+  const std::lock_guard lock(mutex_);
+  if (padded_bytes > Arena::region_stride) refuse(bytes);
+  if (options_.limit_bytes && bytes > *options_.limit_bytes - current_) refuse(bytes);
+  const Placement::Handle block = arena_.take(size, stream);
+  if (block == Placement::none) refuse(bytes);
+  current_ += bytes;
+  recent_peak_ = std::max(recent_peak_, current_);
+  return {arena_.span(block, bytes), block};
+}
+
+Pool::Block Pool::allocate(std::size_t bytes, backends::Stream* stream) {
+  return place(bytes, bytes, stream);
+}
+
+Pool::Block Pool::allocate_padded(std::size_t bytes, std::size_t padding) {
+  const std::size_t room = std::numeric_limits<std::size_t>::max() - bytes;
+  return place(bytes, bytes + std::min(padding, room), nullptr);
+}
+
+void Pool::deallocate(const Block& block, backends::Stream* stream) noexcept {
+  if (block.handle == Placement::none) return;
+  const std::lock_guard lock(mutex_);
+  current_ -= block.span.size;
+  arena_.give_back(block.handle, stream);
+}
+
+void Pool::retire(backends::Stream& stream) noexcept {
+  const std::lock_guard lock(mutex_);
+  arena_.forget(stream);
+}
+
+MemoryInfo Pool::info() const {
+  const std::lock_guard lock(mutex_);
+  return {current_, std::max(earlier_peak_, recent_peak_), arena_.reserved_bytes()};
+}
+
+void Pool::reset_peak() {
+  const std::lock_guard lock(mutex_);
+  settle_peaks();
+  earlier_peak_ = current_;
+}
+
+void Pool::trim() {
+  const std::lock_guard lock(mutex_);
+  arena_.trim();
+}
+
+void Pool::refuse(std::size_t bytes) const {
+  const std::optional<std::uint64_t> limit = options_.limit_bytes;
+  const std::uint64_t largest_free = arena_.largest_free_bytes();
+  OutOfMemory error(fmt::format(
+      "{} is out of memory: {} was requested, {} is in use, {}, and the largest free block is {}. "
+      "{}",
+      options_.device_name, format_bytes(bytes), format_bytes(current_),
+      limit ? "the limit is " + format_bytes(*limit) : "there is no limit",
+      format_bytes(largest_free), advice(bytes, current_, limit, arena_.device_memory())));
+  error.requested_bytes = bytes;
+  error.in_use_bytes = current_;
+  error.limit_bytes = limit;
+  error.largest_free_bytes = largest_free;
+  throw OutOfMemory(error);
+}
+
+/// Hands the recent peak to all who were watching, so that one of them can start afresh.
+void Pool::settle_peaks() {
+  earlier_peak_ = std::max(earlier_peak_, recent_peak_);
+  for (const Tracker* tracker : trackers_) tracker->peak_ = std::max(tracker->peak_, recent_peak_);
+  recent_peak_ = current_;
+}
+
+Pool::Tracker::Tracker(Pool& pool) : pool_(pool) {
+  const std::lock_guard lock(pool_.mutex_);
+  pool_.settle_peaks();
+  start_ = pool_.current_;
+  pool_.trackers_.push_back(this);
+}
+
+Pool::Tracker::~Tracker() {
+  const std::lock_guard lock(pool_.mutex_);
+  std::erase(pool_.trackers_, this);
+}
+
+TrackedMemory Pool::Tracker::read() const {
+  const std::lock_guard lock(pool_.mutex_);
+  return {static_cast<std::int64_t>(pool_.current_ - start_),
+          std::max(peak_, pool_.recent_peak_) - start_};
+}
+
+}  // namespace coreyard
