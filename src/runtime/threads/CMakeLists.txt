@@ -1,0 +1,7 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+
+coreyard_module(threads
+  SOURCES affinity.cpp crew.cpp job.cpp task.cpp task_pool.cpp team.cpp waiting.cpp worker.cpp
+  USES coreyard_base)
+target_include_directories(coreyard_threads SYSTEM PRIVATE
+  $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -1,0 +1,74 @@
+#include <algorithm>
+
+#include "base/fork.hpp"
+#include "coreyard/future.hpp"
+#include "runtime/threads/waiting.hpp"
+#include "runtime/threads/worker.hpp"
+
+namespace coreyard::detail {
+namespace {
+
+// A task's state is one word, not a lock, so that fork always finds it whole. Above these flags is
+// the fork generation that made the task or, once it has started, that started it.
+constexpr std::uint32_t started = 1;
+constexpr std::uint32_t ended = 2;
+constexpr std::uint32_t awaited = 4;
+constexpr std::uint32_t flags = started | ended | awaited;
+
+std::uint32_t this_process() { return fork_generation() * (flags + 1); }
+bool inherited(std::uint32_t state) { return (state & ~flags) != this_process(); }
+
+// Short enough that a deadline cannot overflow.
+constexpr std::chrono::duration<double> longest_wait = std::chrono::years(100);
+
+}  // namespace
+
+Task::Task() : state_(this_process()) {}
+Task::~Task() = default;
+
+void Task::run() noexcept {
+  std::uint32_t state = state_.load();
+  do {
+    if (state & started) return;
+  } while (!state_.compare_exchange_weak(state, this_process() | started | (state & awaited)));
+
+  try {
+    invoke();
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+  drop_captures();
+  if (state_.fetch_or(ended) & awaited) wake(state_);
+}
+
+void Task::wait() { wait_for(longest_wait); }
+
+bool Task::wait_for(std::chrono::duration<double> timeout) {
+  using Clock = std::chrono::steady_clock;
+  if (on_worker() || inherited(state_.load())) run();
+
+  const auto span = timeout.count() > 0 ? std::min(timeout, longest_wait) : timeout.zero();
+  const auto deadline = Clock::now() + std::chrono::ceil<Clock::duration>(span);
+  for (;;) {
+    const std::uint32_t state = state_.load();
+    if (state & ended) return true;
+    if (inherited(state)) {
+      throw Error(
+          "A task was waited for, but it was running when this process forked, and its thread "
+          "stayed in the parent. Wait for it before the fork, or submit it again.");
+    }
+    const auto left = deadline - Clock::now();
+    if (left <= left.zero()) return false;
+    if (state & awaited) {
+      sleep_on(state_, state, left);
+    } else {
+      state_.fetch_or(awaited);
+    }
+  }
+}
+
+void Task::rethrow_failure() {
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+}  // namespace coreyard::detail

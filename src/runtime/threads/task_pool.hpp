@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+
+#include "coreyard/cpu_list.hpp"
+#include "coreyard/future.hpp"
+#include "runtime/threads/per_process.hpp"
+
+namespace coreyard {
+
+/// The threads that run independent tasks. It works in a child of fork too.
+class TaskPool {
+ public:
+  /// The threads start at the first task, and run on `cpus` unless that is empty. With `threads` of
+  /// 1 or less there are none.
+  TaskPool(int threads, CpuList cpus);
+
+  /// Waits for all tasks, and for those that they submit. Called from one of them it returns at
+  /// once, and the rest still run.
+  ~TaskPool();
+
+  /// Runs the task here and now if there are no threads, or if the queue it falls to is full: each
+  /// thread's holds 1,024.
+  void submit(std::shared_ptr<detail::Task> task);
+
+ private:
+  struct Workers;
+
+  int threads_;
+  CpuList cpus_;
+  PerProcess<Workers*> workers_;  // Null if no thread could be made.
+};
+
+}  // namespace coreyard
