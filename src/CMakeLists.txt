@@ -5,7 +5,7 @@ endforeach()
 # The public library: the modules that implement include/coreyard, exporting only that.
 add_library(coreyard SHARED)
 add_library(coreyard::coreyard ALIAS coreyard)
-foreach(module base machine_file machine runtime)
+foreach(module base machine_file machine plan threads runtime)
   target_sources(coreyard PRIVATE $<TARGET_OBJECTS:coreyard_${module}>)
 endforeach()
 target_link_libraries(coreyard PRIVATE coreyard_runtime)

@@ -7,7 +7,7 @@ declare -A debian=(
   [build]="g++ cmake ninja-build pkgconf libhwloc-dev libcli11-dev libfmt-dev nlohmann-json3-dev
            opencl-c-headers libeigen3-dev"
   [test]="libgtest-dev libgmock-dev python3 python3-venv ca-certificates bzip2 pocl-opencl-icd
-          ocl-icd-libopencl1 librapidcheck-dev libtbb-dev"
+          ocl-icd-opencl-dev librapidcheck-dev libtbb-dev"
   [lint]="git clang-format clang-tidy"
   [bench]="hyperfine hwloc-nox time libmimalloc2.0"
 )

@@ -1,8 +1,15 @@
 #pragma once
 
 #include "coreyard/backend.hpp"
+#include "coreyard/config.hpp"
 #include "coreyard/cpu_list.hpp"
+#include "coreyard/device.hpp"
+#include "coreyard/device_list.hpp"
+#include "coreyard/device_spec.hpp"
 #include "coreyard/dtype.hpp"
 #include "coreyard/errors.hpp"
 #include "coreyard/machine.hpp"
+#include "coreyard/memory.hpp"
+#include "coreyard/runtime.hpp"
+#include "coreyard/tensor.hpp"
 #include "coreyard/version.hpp"

@@ -30,6 +30,8 @@ constexpr std::string_view preamble = R"(.version 6.0
 .address_size 64
 )";
 
+static_assert(preamble.find(ptx_target.substr(ptx_target.find('_'))) != std::string_view::npos);
+
 constexpr std::string_view entry_template = R"(
 .visible .entry {name}(.param .u64 p_out, .param .u64 p_a, .param .u64 p_b,
                        .param .u64 p_count, .param .u64 p_b_step)

@@ -2,10 +2,14 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 #include "coreyard/dtype.hpp"
 
 namespace coreyard::backends {
+
+/// The oldest GPUs that the module runs on.
+inline constexpr std::string_view ptx_target = "compute_35";
 
 /// How much of each array a thread handles at once, when all of them are aligned to it.
 inline constexpr std::size_t ptx_vector_bytes = 16;

@@ -1,0 +1,128 @@
+#include "plan/device_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/sizes.hpp"
+#include "base/text.hpp"
+#include "coreyard/errors.hpp"
+#include "plan/cores.hpp"
+
+namespace coreyard {
+namespace {
+
+constexpr int most_threads = 4096;
+constexpr std::size_t most_parts = 1024;
+
+void check_threads(std::string_view kind, int threads, int least) {
+  if (threads >= least && threads <= most_threads) return;
+  throw InvalidArgument(
+      fmt::format("The {} thread count must be from {} to {}, not {}. 0 means as many as fit.",
+                  kind, least, most_threads, threads));
+}
+
+void check_parts(PhysicalDevice device, const std::vector<LogicalDeviceConfig>& parts,
+                 std::optional<std::uint64_t> memory_bytes) {
+  const auto refuse = [&](std::string_view why) {
+    throw InvalidArgument(fmt::format("{} cannot be split so: {}.", device.name(), why));
+  };
+  if (parts.size() > most_parts) refuse(fmt::format("{} parts is the most", most_parts));
+  std::uint64_t total = 0;
+  for (const LogicalDeviceConfig& part : parts) {
+    if (part.memory_limit_bytes == 0U) refuse("a memory limit must be above zero");
+    if (part.ordinal && device.type == DeviceType::cpu) refuse("only GPUs take an ordinal");
+    if (part.ordinal < 0 && part.ordinal) refuse("an ordinal must not be negative");
+    if (!part.memory_limit_bytes && device.type == DeviceType::gpu) {
+      refuse("each part of a GPU needs a memory limit");
+    }
+    total += std::min(part.memory_limit_bytes.value_or(0), UINT64_MAX - total);
+  }
+  if (memory_bytes && total > *memory_bytes) {
+    refuse(fmt::format("the limits come to {}, and it has {}", format_bytes(total),
+                       format_bytes(*memory_bytes)));
+  }
+}
+
+void plan_cpus(const Config& config, const Cpu& cpu, DevicePlan& plan) {
+  const std::size_t parts = std::max<std::size_t>(config.logical_cpus.size(), 1);
+  const std::vector<CpuList> shares = split_cores(cpu, parts);
+  const std::size_t usable = cpu.usable.value_or(1);
+  const std::size_t threads = cpu.threads.value_or(1);
+  for (std::size_t part = 0; part < parts; ++part) {
+    // Under a quota, each gets the part of it that its cores are of all cores.
+    const auto fitting =
+        static_cast<int>(std::max<std::size_t>(usable * shares[part].size() / threads, 1));
+    plan.devices.push_back({
+        .logical = {DeviceType::cpu, static_cast<int>(part)},
+        .memory_limit_bytes = config.logical_cpus.empty()
+                                  ? std::nullopt
+                                  : config.logical_cpus[part].memory_limit_bytes,
+        .cpus = shares[part],
+        .threads = config.intra_op_threads > 0 ? config.intra_op_threads : fitting,
+        .owns_cpus = parts > 1,
+    });
+  }
+  plan.counts.cpus = static_cast<int>(parts);
+}
+
+void plan_gpus(const Config& config, DevicePlan& plan) {
+  std::vector<std::pair<int, PlannedDevice>> by_ordinal;
+  for (const int index : config.visible_gpus.value()) {
+    GpuConfig gpu = config.gpus.contains(index) ? config.gpus.at(index) : GpuConfig();
+    if (gpu.logical_devices.empty()) gpu.logical_devices.emplace_back();
+    for (const LogicalDeviceConfig& part : gpu.logical_devices) {
+      by_ordinal.emplace_back(part.ordinal.value_or(0),
+                              PlannedDevice{.physical = {DeviceType::gpu, index},
+                                            .memory_limit_bytes = part.memory_limit_bytes,
+                                            .memory_growth = gpu.memory_growth});
+    }
+  }
+  std::stable_sort(by_ordinal.begin(), by_ordinal.end(),
+                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  for (auto& [ordinal, device] : by_ordinal) {
+    device.logical = {DeviceType::gpu, plan.counts.gpus++};
+    plan.devices.push_back(std::move(device));
+  }
+}
+
+}  // namespace
+
+void require_physical(PhysicalDevice device, std::size_t gpus) {
+  const std::size_t count = device.type == DeviceType::cpu ? 1 : gpus;
+  if (device.index >= 0 && static_cast<std::size_t>(device.index) < count) return;
+  throw InvalidArgument(fmt::format("There is no {}: this runtime has one CPU and {}.",
+                                    device.name(), counted(gpus, "GPU")));
+}
+
+Config checked_config(Config config, const std::vector<DeviceDetails>& gpus) {
+  check_threads("intra-op", config.intra_op_threads, 0);
+  check_threads("inter-op", config.inter_op_threads, -1);
+  check_parts({}, config.logical_cpus, std::nullopt);
+  for (const auto& [index, gpu] : config.gpus) {
+    require_physical({DeviceType::gpu, index}, gpus.size());
+    check_parts({DeviceType::gpu, index}, gpu.logical_devices, gpus[index].memory_bytes);
+  }
+  std::erase_if(config.gpus, [](const auto& entry) { return entry.second == GpuConfig(); });
+
+  std::vector<int> visible;
+  for (int index = 0; !config.visible_gpus && index < std::ssize(gpus); ++index)
+    visible.push_back(index);
+  for (const int index : config.visible_gpus.value_or(std::vector<int>())) {
+    require_physical({DeviceType::gpu, index}, gpus.size());
+    if (std::find(visible.begin(), visible.end(), index) == visible.end()) visible.push_back(index);
+  }
+  config.visible_gpus = std::move(visible);
+  return config;
+}
+
+DevicePlan plan_devices(const Config& config, const Cpu& cpu) {
+  DevicePlan plan;
+  plan_cpus(config, cpu, plan);
+  plan_gpus(config, plan);
+  plan.inter_op_threads =
+      config.inter_op_threads != 0 ? config.inter_op_threads : cpu.usable.value_or(1);
+  return plan;
+}
+
+}  // namespace coreyard

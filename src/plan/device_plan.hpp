@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "coreyard/config.hpp"
+#include "coreyard/device_list.hpp"
+#include "coreyard/machine.hpp"
+#include "plan/placement.hpp"
+
+// From a Config to the logical devices that it means on a machine.
+
+namespace coreyard {
+
+struct PlannedDevice {
+  LogicalDevice logical;
+  PhysicalDevice physical;
+  std::optional<std::uint64_t> memory_limit_bytes;
+  bool memory_growth = true;
+  CpuList cpus;
+  int threads = 0;
+  bool owns_cpus = false;  ///< Its work is pinned to `cpus`.
+};
+
+struct DevicePlan {
+  std::vector<PlannedDevice> devices;  ///< The CPUs, then the GPUs.
+  DeviceCounts counts;
+  int inter_op_threads = 1;
+};
+
+/// Checks `config` against the physical GPUs, and brings it to the one form in which two configs
+/// that mean the same are equal. Throws InvalidArgument.
+Config checked_config(Config config, const std::vector<DeviceDetails>& gpus);
+
+/// For a config from checked_config.
+DevicePlan plan_devices(const Config& config, const Cpu& cpu);
+
+/// Throws InvalidArgument, listing what there is, unless `device` exists.
+void require_physical(PhysicalDevice device, std::size_t gpus);
+
+}  // namespace coreyard

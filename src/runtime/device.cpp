@@ -1,0 +1,107 @@
+#include "coreyard/device.hpp"
+
+#include <fmt/core.h>
+
+#include "coreyard/errors.hpp"
+#include "runtime/access.hpp"
+
+namespace coreyard {
+namespace {
+
+using detail::Access;
+using detail::DeviceState;
+
+DeviceState& require_cpu(DeviceState& device, std::string_view what) {
+  if (device.is_cpu()) return device;
+  throw InvalidArgument(
+      fmt::format("Only a CPU has {}, and this is {}.", what, device.plan.logical.name()));
+}
+
+/// A lane that keeps its device alive. The main lane cannot: its device owns it.
+struct OwningLane {
+  explicit OwningLane(std::shared_ptr<DeviceState> state)
+      : device(std::move(state)), lane{*device, device->hardware->open().make_stream()} {}
+
+  std::shared_ptr<DeviceState> device;
+  detail::Lane lane;
+};
+
+}  // namespace
+
+Buffer& Buffer::operator=(Buffer&& other) noexcept {
+  Buffer taken(std::move(other));
+  std::swap(lane_, taken.lane_);
+  std::swap(block_, taken.block_);
+  return *this;
+}
+
+Buffer::~Buffer() {
+  if (lane_) lane_->device.pool.deallocate(Access::block(*this), lane_->ordering());
+}
+
+std::size_t Buffer::size() const { return lane_ ? Access::block(*this).span.size : 0; }
+
+NativeMemory Buffer::native() const {
+  return lane_ ? detail::native_memory(lane_->device, Access::block(*this).span) : NativeMemory();
+}
+
+Buffer Stream::allocate(std::size_t bytes) const { return Access::allocate(lane_, bytes); }
+
+void Stream::wait_for(const Stream& other) const {
+  if (lane_->device.hardware == other.lane_->device.hardware) {
+    lane_->stream->wait(*other.lane_->stream->record());
+  } else {
+    other.synchronize();
+  }
+}
+
+void Stream::synchronize() const { lane_->stream->synchronize(); }
+void* Stream::native() const { return lane_->stream->native(); }
+
+const std::string& Device::name() const { return state_->name; }
+LogicalDevice Device::logical() const { return state_->plan.logical; }
+PhysicalDevice Device::physical() const { return state_->plan.physical; }
+Backend Device::backend() const { return state_->hardware->backend(); }
+
+Stream Device::stream() const { return Access::stream(Access::main_lane(state_)); }
+
+Stream Device::make_stream() const {
+  const auto owner = std::make_shared<OwningLane>(state_);
+  return Access::stream({owner, &owner->lane});
+}
+
+Buffer Device::allocate(std::size_t bytes) const {
+  return Access::allocate(Access::main_lane(state_), bytes);
+}
+MemoryInfo Device::memory_info() const { return state_->pool.info(); }
+void Device::reset_memory_stats() const { state_->pool.reset_peak(); }
+void Device::release_idle_memory() const { state_->pool.trim(); }
+
+std::pmr::memory_resource* Device::memory_resource() const {
+  return &*require_cpu(*state_, "a memory resource").resource;
+}
+
+const CpuList& Device::cpus() const { return require_cpu(*state_, "cores").plan.cpus; }
+int Device::threads() const { return require_cpu(*state_, "threads").team->threads(); }
+
+void Device::parallel_for(std::size_t count, RangeFunction body, std::size_t grain) const {
+  require_cpu(*state_, "parallel_for").team->parallel_for(count, grain, body);
+}
+
+struct MemoryTracker::State {
+  explicit State(std::shared_ptr<DeviceState> state)
+      : device(std::move(state)), tracker(device->pool) {}
+
+  std::shared_ptr<DeviceState> device;
+  Pool::Tracker tracker;
+};
+
+MemoryTracker::MemoryTracker(const Device& device)
+    : state_(std::make_unique<State>(Access::state(device))) {}
+MemoryTracker::MemoryTracker(MemoryTracker&&) noexcept = default;
+MemoryTracker& MemoryTracker::operator=(MemoryTracker&&) noexcept = default;
+MemoryTracker::~MemoryTracker() = default;
+
+TrackedMemory MemoryTracker::read() const { return state_->tracker.read(); }
+
+}  // namespace coreyard

@@ -1,0 +1,61 @@
+#include "runtime/device_state.hpp"
+
+#include "coreyard/errors.hpp"
+#include "runtime/targets.hpp"
+
+namespace coreyard::detail {
+namespace {
+
+/// A cache line; what cuMemAlloc promises; the largest CL_DEVICE_MEM_BASE_ADDR_ALIGN in use.
+std::size_t alignment_for(Backend backend) {
+  return backend == Backend::cpu ? 64 : backend == Backend::cuda ? 256 : 512;
+}
+
+}  // namespace
+
+backends::Device& Hardware::open() {
+  const std::scoped_lock lock(mutex_);
+  if (!device_) device_ = open_target(*machine_, target_);
+  return *device_;
+}
+
+backends::Stream* Lane::ordering() const { return device.is_cpu() ? nullptr : stream.get(); }
+
+Lane::~Lane() {
+  if (device.is_cpu()) return;
+  try {
+    stream->synchronize();
+  } catch (const Error&) {
+    // A stream that has failed, or is the parent process's, will run nothing more.
+  }
+  device.pool.retire(*stream);
+}
+
+DeviceState::DeviceState(PlannedDevice planned, std::shared_ptr<Hardware> physical)
+    : plan(std::move(planned)),
+      name(full_name(plan.logical)),
+      hardware(std::move(physical)),
+      pool({.device_name = plan.logical.name(),
+            .limit_bytes = plan.memory_limit_bytes,
+            .reserve_up_front = !plan.memory_growth,
+            .alignment = alignment_for(hardware->backend())},
+           [this]() -> backends::Device& { return hardware->open(); }) {
+  if (!is_cpu()) return;
+  resource.emplace(pool);
+  team.emplace(plan.threads, plan.cpus, plan.owns_cpus);
+}
+
+DeviceState::~DeviceState() { delete main_lane_.load(); }
+
+Lane& DeviceState::make_main_lane() {
+  std::unique_ptr<Lane> made(new Lane{*this, hardware->open().make_stream()});
+  Lane* first = nullptr;
+  return main_lane_.compare_exchange_strong(first, made.get()) ? *made.release() : *first;
+}
+
+NativeMemory native_memory(const DeviceState& device, backends::Span span) {
+  if (device.is_cpu() || device.hardware->backend() == Backend::cuda) return {address_of(span)};
+  return {.opencl_buffer = span.region, .opencl_offset = span.offset};
+}
+
+}  // namespace coreyard::detail

@@ -1,0 +1,136 @@
+#include "runtime/runtime_state.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <random>
+
+#include "base/files.hpp"
+#include "coreyard/errors.hpp"
+#include "machine/cpu/cpu.hpp"
+#include "machine/discover.hpp"
+#include "machine/names.hpp"
+#include "runtime/targets.hpp"
+
+namespace coreyard::detail {
+namespace {
+
+DeviceDetails details_of(const Machine& machine, const Target& target) {
+  DeviceDetails details{target.name, target.backend};
+  if (target.opencl) details.memory_bytes = target.opencl->memory_bytes;
+  if (!target.gpu) return details;
+  const Gpu& gpu = machine.gpus[*target.gpu];
+  if (const auto capability = compute_capability(gpu)) {
+    details.compute_capability = {capability->major, capability->minor};
+  }
+  details.uuid = gpu.uuid;
+  if (gpu.memory_bytes) details.memory_bytes = gpu.memory_bytes;
+  return details;
+}
+
+/// Names the first thing that differs, of those that are fixed at the start.
+const char* fixed_difference(const Settings& before, const Settings& after) {
+  const Config& a = before.config;
+  const Config& b = after.config;
+  if (before.cpu_visible != after.cpu_visible || a.visible_gpus != b.visible_gpus)
+    return "The visible devices";
+  if (a.logical_cpus != b.logical_cpus) return "The logical CPUs";
+  if (a.gpus != b.gpus) return "A GPU's logical devices and memory growth";
+  if (a.intra_op_threads != b.intra_op_threads) return "Intra-op parallelism";
+  if (a.inter_op_threads != b.inter_op_threads) return "Inter-op parallelism";
+  return nullptr;
+}
+
+std::uint64_t random_number() {
+  std::random_device source;
+  return std::uint64_t{source()} << 31U ^ source();
+}
+
+}  // namespace
+
+RuntimeState::RuntimeState(Config config)
+    : incarnation(random_number()), on_notice_(config.on_notice) {
+  const Host host;
+  Machine machine = config.backend == Backend::cpu ? Machine() : discover_gpus(host);
+  choice_ = find_targets(host, machine, config.backend);
+  if (choice_.backend() != Backend::cpu) {
+    for (const Target& target : choice_.targets) gpus_.push_back(details_of(machine, target));
+  }
+  machine_ = std::make_shared<const Machine>(std::move(machine));
+  adopt({checked_config(std::move(config), gpus_)});
+}
+
+RuntimeState::~RuntimeState() { delete started_.load(); }
+
+const Gpu* RuntimeState::hardware_of(int gpu) const {
+  const auto& index = choice_.targets.at(gpu).gpu;
+  return index ? &machine_->gpus[*index] : nullptr;
+}
+
+const Cpu& RuntimeState::cpu() {
+  const std::scoped_lock lock(mutex_);
+  if (!cpu_) cpu_ = discover_cpu(Host());
+  return *cpu_;
+}
+
+Settings RuntimeState::settings() {
+  const std::scoped_lock lock(mutex_);
+  return settings_;
+}
+
+void RuntimeState::change(const std::function<void(Settings&)>& edit) {
+  const std::scoped_lock lock(mutex_);
+  Settings changed = settings_;
+  edit(changed);
+  changed.config = checked_config(std::move(changed.config), gpus_);
+  if (const char* what = started_ ? fixed_difference(settings_, changed) : nullptr) {
+    throw AlreadyStarted(fmt::format(
+        "{} cannot be modified after being initialized. Configure before listing logical devices, "
+        "entering a scope or making a tensor.",
+        what));
+  }
+  adopt(std::move(changed));
+}
+
+void RuntimeState::adopt(Settings settings) {
+  settings_ = std::move(settings);
+  soft_placement_ = settings_.config.soft_placement;
+  log_placement_ = settings_.config.log_placement;
+}
+
+Started& RuntimeState::start_now() {
+  const Cpu& topology = cpu();
+  const std::scoped_lock lock(mutex_);
+  if (started_) return *started_;
+  if (!settings_.cpu_visible) {
+    throw NotFound(
+        "No CPU device is visible, and the runtime needs one. To choose among GPUs "
+        "alone, give set_visible_devices the device type.");
+  }
+  const DevicePlan plan = plan_devices(settings_.config, topology);
+  const auto host = std::make_shared<Hardware>(machine_, Target());
+  std::vector<std::shared_ptr<Hardware>> cards;
+  for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
+    cards.push_back(std::make_shared<Hardware>(machine_, choice_.targets[gpu]));
+  }
+  std::vector<std::shared_ptr<DeviceState>> devices;
+  for (const PlannedDevice& device : plan.devices) {
+    const bool is_cpu = device.physical.type == DeviceType::cpu;
+    devices.push_back(
+        std::make_shared<DeviceState>(device, is_cpu ? host : cards[device.physical.index]));
+  }
+  started_ = new Started(plan, topology, std::move(devices));
+  return *started_;
+}
+
+void RuntimeState::notify(Notice kind, const std::string& message) const {
+  if (on_notice_) return on_notice_(kind, message);
+  write_all(STDERR_FILENO, fmt::format("coreyard: {}\n", message));
+}
+
+bool RuntimeState::first_miss(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  return missed_.insert(name).second;
+}
+
+}  // namespace coreyard::detail

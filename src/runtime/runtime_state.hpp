@@ -1,0 +1,89 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/fork.hpp"
+#include "coreyard/config.hpp"
+#include "plan/device_plan.hpp"
+#include "runtime/device_state.hpp"
+#include "runtime/threads/task_pool.hpp"
+
+namespace coreyard::detail {
+
+/// What a user can set.
+struct Settings {
+  Config config;
+  bool cpu_visible =
+      true;  ///< TensorFlow lets the CPU be hidden, as long as it is back by the start.
+};
+
+/// What exists once a runtime has started. It never changes.
+struct Started {
+  Started(const DevicePlan& plan, const Cpu& cpu, std::vector<std::shared_ptr<DeviceState>> states)
+      : counts(plan.counts),
+        devices(std::move(states)),
+        tasks(plan.inter_op_threads, cpu.allowed.value_or(CpuList())) {}
+
+  const std::shared_ptr<DeviceState>& operator[](LogicalDevice device) const {
+    return devices[device.index + (device.type == DeviceType::gpu ? counts.cpus : 0)];
+  }
+
+  const DeviceCounts counts;
+  const std::vector<std::shared_ptr<DeviceState>> devices;
+  TaskPool tasks;  ///< Last, so that tasks finish while all else stands.
+};
+
+/// A runtime's life: the GPUs are found at once, the settings change until the start, and the CPU's
+/// topology is read only when something needs it.
+class RuntimeState {
+ public:
+  explicit RuntimeState(Config config);
+  ~RuntimeState();
+
+  const BackendChoice& choice() const { return choice_; }
+  const std::vector<DeviceDetails>& gpus() const { return gpus_; }
+  const Gpu* hardware_of(int gpu) const;
+  const Cpu& cpu();
+
+  Settings settings();
+  /// Applies `edit` to a copy of the settings, which replaces them if it is valid and in time.
+  void change(const std::function<void(Settings&)>& edit);
+
+  Started& start() {
+    Started* started = started_.load(std::memory_order_acquire);
+    return started != nullptr ? *started : start_now();
+  }
+
+  bool soft_placement() const { return soft_placement_.load(std::memory_order_relaxed); }
+  bool log_placement() const { return log_placement_.load(std::memory_order_relaxed); }
+  void notify(Notice kind, const std::string& message) const;
+  /// Whether this is the first time that `name` was missed.
+  bool first_miss(const std::string& name);
+
+  const std::uint64_t incarnation;
+
+ private:
+  Started& start_now();
+  void adopt(Settings settings);
+
+  std::shared_ptr<const Machine> machine_;
+  BackendChoice choice_;
+  std::vector<DeviceDetails> gpus_;
+  const std::function<void(Notice, std::string_view)> on_notice_;
+
+  ForkSafeMutex mutex_{LockRank::runtime};  ///< Guards the next three, and the start.
+  Settings settings_;
+  std::optional<Cpu> cpu_;
+  std::set<std::string> missed_;
+
+  std::atomic<bool> soft_placement_ = false;
+  std::atomic<bool> log_placement_ = false;
+  std::atomic<Started*> started_ = nullptr;
+};
+
+}  // namespace coreyard::detail

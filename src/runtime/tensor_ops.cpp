@@ -1,0 +1,160 @@
+#include "runtime/tensor_ops.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/sizes.hpp"
+#include "base/text.hpp"
+#include "coreyard/errors.hpp"
+#include "runtime/access.hpp"
+
+namespace coreyard::detail {
+namespace {
+
+using backends::Span;
+
+/// Less than this is done sooner than another thread is woken or the caller is moved.
+constexpr std::size_t share_bytes = 128 * KiB;
+
+Span slice(Span span, std::size_t begin, std::size_t end) {
+  return {span.region, span.offset + begin, end - begin};
+}
+
+std::string describe(const Shape& shape) {
+  std::vector<std::string> sizes;
+  for (const std::int64_t size : shape) sizes.push_back(std::to_string(size));
+  return "[" + join(sizes, ", ") + "]";
+}
+
+std::size_t bytes_of(DType type, const Shape& shape) {
+  std::int64_t bytes = static_cast<std::int64_t>(size_of(type));
+  for (const std::int64_t size : shape) {
+    if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes)) {
+      throw InvalidArgument(
+          fmt::format("The shape {} {}.", describe(shape),
+                      size < 0 ? "has a negative size" : "is too large to address"));
+    }
+  }
+  return bytes;
+}
+
+/// Calls `work(begin, end)` on the CPU's threads for byte ranges that start on a page, so that each
+/// page is first touched, and so placed, by the device that owns it.
+template <typename Work>
+void share_out(DeviceState& cpu, std::size_t bytes, Work work) {
+  if (bytes < share_bytes) return work(0, bytes);
+  constexpr std::size_t page = 4 * KiB;
+  cpu.team->parallel_for(
+      round_up(bytes, page) / page, share_bytes / page,
+      [&](std::size_t begin, std::size_t end) { work(begin * page, std::min(end * page, bytes)); });
+}
+
+void upload(const TensorData& to, const void* from) {
+  backends::Stream& stream = *to.device.main_lane().stream;
+  if (!to.device.is_cpu()) return stream.upload(to.span, from);
+  share_out(to.device, to.span.size, [&](std::size_t begin, std::size_t end) {
+    stream.upload(slice(to.span, begin, end), static_cast<const std::byte*>(from) + begin);
+  });
+}
+
+/// Between logical devices of one GPU. The source's stream waits in turn, since it may hand the
+/// source's memory out again at once.
+void copy_within_gpu(const TensorData& to, const TensorData& from) {
+  backends::Stream& target = *to.device.main_lane().stream;
+  backends::Stream& source = *from.device.main_lane().stream;
+  if (&target != &source) target.wait(*source.record());
+  target.copy(to.span, from.span);
+  if (&target != &source) source.wait(*target.record());
+}
+
+void copy_through_host(const TensorData& to, const TensorData& from) {
+  const std::size_t step = std::min<std::size_t>(from.span.size, 8 * MiB);
+  const auto staging = std::make_unique_for_overwrite<std::byte[]>(step);
+  for (std::size_t begin = 0; begin < from.span.size; begin += step) {
+    const std::size_t end = std::min(begin + step, from.span.size);
+    from.device.main_lane().stream->download(staging.get(), slice(from.span, begin, end));
+    to.device.main_lane().stream->upload(slice(to.span, begin, end), staging.get());
+  }
+}
+
+/// `tensor`'s bytes where `device` can read them. `fetched` holds the copy, if one is needed.
+Span operand(const std::shared_ptr<DeviceState>& device, const Tensor& tensor,
+             std::optional<Tensor>& fetched) {
+  const TensorData& data = Access::data(tensor);
+  if (&data.device == device.get() || (data.device.is_cpu() && device->is_cpu())) return data.span;
+  return Access::data(fetched.emplace(copy_to(device, tensor))).span;
+}
+
+}  // namespace
+
+Tensor make_empty(const std::shared_ptr<DeviceState>& device, DType type, Shape shape) {
+  const std::size_t bytes = bytes_of(type, shape);
+  Buffer buffer = Access::allocate(Access::main_lane(device), bytes);
+  const Span span = Access::block(buffer).span;
+  return Access::tensor(
+      std::make_shared<const TensorData>(type, std::move(shape), *device, span, std::move(buffer)));
+}
+
+Tensor make_constant(const std::shared_ptr<DeviceState>& device, DType type, Shape shape,
+                     const void* values, std::size_t count) {
+  if (const std::size_t wanted = bytes_of(type, shape) / size_of(type); wanted != count) {
+    throw InvalidArgument(fmt::format("The shape {} takes {}, not {}.", describe(shape),
+                                      counted(wanted, "value"), count));
+  }
+  Tensor tensor = make_empty(device, type, std::move(shape));
+  upload(Access::data(tensor), values);
+  return tensor;
+}
+
+Tensor copy_to(const std::shared_ptr<DeviceState>& device, const Tensor& tensor) {
+  const TensorData& from = Access::data(tensor);
+  Tensor result = make_empty(device, from.dtype, from.shape);
+  const TensorData& to = Access::data(result);
+  if (from.device.is_cpu()) {
+    upload(to, address_of(from.span));
+  } else if (to.device.is_cpu()) {
+    from.device.main_lane().stream->download(address_of(to.span), from.span);
+  } else if (to.device.hardware == from.device.hardware) {
+    copy_within_gpu(to, from);
+  } else {
+    copy_through_host(to, from);
+  }
+  return result;
+}
+
+Tensor add_on(const std::shared_ptr<DeviceState>& device, const Tensor& a, const Tensor& b) {
+  const DType type = a.dtype();
+  if (b.dtype() != type) {
+    throw InvalidArgument(fmt::format("Cannot add {} and {}: the types must be the same.",
+                                      to_string(type), to_string(b.dtype())));
+  }
+  if (!a.shape().empty() && !b.shape().empty() && a.shape() != b.shape()) {
+    throw InvalidArgument(
+        fmt::format("Cannot add shapes {} and {}: they must be equal, or one a scalar.",
+                    describe(a.shape()), describe(b.shape())));
+  }
+  // Backends take the scalar second.
+  const Tensor& whole = a.shape().empty() ? b : a;
+  const Tensor& other = a.shape().empty() ? a : b;
+  std::optional<Tensor> fetched_whole;
+  std::optional<Tensor> fetched_other;
+  const Span left = operand(device, whole, fetched_whole);
+  const Span right =
+      &Access::data(a) == &Access::data(b) ? left : operand(device, other, fetched_other);
+
+  Tensor result = make_empty(device, type, whole.shape());
+  const Span out = Access::data(result).span;
+  backends::Stream& stream = *device->main_lane().stream;
+  if (device->is_cpu()) {
+    share_out(*device, out.size, [&](std::size_t begin, std::size_t end) {
+      stream.add(type, slice(out, begin, end), slice(left, begin, end),
+                 right.size == out.size ? slice(right, begin, end) : right);
+    });
+  } else {
+    stream.add(type, out, left, right);
+  }
+  return result;
+}
+
+}  // namespace coreyard::detail
