@@ -38,7 +38,13 @@ void Arena::trim() {
 }
 
 /// `block` is what the placement found, if anything.
-Arena::Handle Arena::finish_taking(Handle block, std::uint64_t size, backends::Stream* stream) {
+[[gnu::noinline]] Arena::Handle Arena::finish_taking(Handle block, std::uint64_t size,
+                                                     backends::Stream* stream) {
+  if (!freed_.is_empty() && (block == Placement::none || !is_backed(block))) {
+    if (block != Placement::none) placement_.give_back(block);
+    freed_.flush(placement_);
+    block = placement_.take(size);
+  }
   if (block == Placement::none) block = take_from_new_region(size);
   try {
     if (block != Placement::none && !back(block)) {
@@ -57,14 +63,10 @@ Arena::Handle Arena::take_from_new_region(std::uint64_t size) {
   if (device_ == nullptr) open();
   if (up_front_) {
     if (reserved_bytes_ == 0) reserve_up_front();
-  } else if (size <= budget_bytes_ && !add_range(size) &&
-             size <= device_memory_.largest_region_bytes) {
-    // Regions grow with the pool, so that there are few; but one live block pins a whole one.
-    const std::uint64_t roomy = round_up(std::max(size, reserved_bytes_ / 8), granule);
-    if (!add_fixed(std::min(roomy, device_memory_.largest_region_bytes)) && !add_fixed(size)) {
-      give_up_idle_memory();
-      add_fixed(size);
-    }
+  } else if (size <= budget_bytes_ && !add_range(size) && size <= largest_region_bytes_ &&
+             !add_roomy_fixed(size)) {
+    give_up_idle_memory();
+    add_roomy_fixed(size);
   }
   return placement_.take(size);
 }
@@ -93,7 +95,8 @@ bool Arena::back(Handle block) {
   return true;
 }
 
-Arena::FreePart Arena::largest_free() const {
+Arena::FreePart Arena::largest_free() {
+  freed_.flush(placement_);
   FreePart largest;
   for (const Handle block : placement_.free_blocks()) {
     const Extent bytes = placement_.extent(block);
@@ -106,8 +109,9 @@ Arena::FreePart Arena::largest_free() const {
 
 void Arena::open() {
   backends::Device& device = open_();
-  device_memory_ = device.memory_info();
-  const std::uint64_t total = std::min(device_memory_.total_bytes, region_stride);
+  const backends::MemoryInfo memory = device.memory_info();
+  largest_region_bytes_ = memory.largest_region_bytes;
+  const std::uint64_t total = std::min(memory.total_bytes, region_stride);
   budget_bytes_ = round_up(std::min(limit_bytes_.value_or(total), total), granule);
   device_ = &device;
 }
@@ -120,6 +124,17 @@ bool Arena::add_range(std::uint64_t size) {
   if (!range) return false;
   add(PoolRegion(std::move(range), range_bytes));
   return true;
+}
+
+/// Regions grow with the pool, so that there are few; but slowly, as one live block pins a whole
+/// one.
+bool Arena::add_roomy_fixed(std::uint64_t size) {
+  std::uint64_t roomy = round_up(std::max(size, reserved_bytes_ / 8), granule);
+  roomy = std::min({roomy, budget_bytes_ - reserved_bytes_, largest_region_bytes_});
+  for (; roomy > size; roomy /= 2) {
+    if (add_fixed(roomy)) return true;
+  }
+  return add_fixed(size);
 }
 
 bool Arena::add_fixed(std::uint64_t size) {
@@ -140,25 +155,27 @@ void Arena::add(PoolRegion region) {
 
 /// All of the limit or nothing. Without one, less will do: the free figure may be unknown or stale.
 void Arena::reserve_up_front() {
+  const auto reserve = [&](std::uint64_t wanted) {
+    while (reserved_bytes_ < wanted) {
+      if (!add_fixed(std::min(wanted - reserved_bytes_, largest_region_bytes_))) return;
+    }
+  };
+  if (limit_bytes_) {
+    reserve(budget_bytes_);
+    if (reserved_bytes_ < budget_bytes_) give_up_idle_memory();
+    return;
+  }
   const backends::MemoryInfo memory = device_->memory_info();
   const std::uint64_t free = memory.free_bytes.value_or(memory.total_bytes);
-  std::uint64_t wanted = limit_bytes_ ? budget_bytes_ : free - margin_of(free);
-  while (wanted >= granule && reserved_bytes_ == 0) {
-    wanted = wanted / granule * granule;
-    while (reserved_bytes_ < wanted) {
-      if (!add_fixed(std::min(wanted - reserved_bytes_, memory.largest_region_bytes))) break;
-    }
-    if (!limit_bytes_) {
-      wanted -= wanted / 8;
-    } else {
-      if (reserved_bytes_ < wanted) give_up_idle_memory();
-      return;
-    }
+  std::uint64_t wanted = free - margin_of(free);
+  for (; wanted >= granule && reserved_bytes_ == 0; wanted -= wanted / 8) {
+    reserve(wanted / granule * granule);
   }
 }
 
 void Arena::give_up_idle_memory() {
   order_.drain();
+  freed_.flush(placement_);
   for (const Handle block : placement_.free_blocks()) {
     const Extent bytes = placement_.extent(block);
     PoolRegion& region = region_at(bytes.offset);

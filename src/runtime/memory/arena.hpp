@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends/device.hpp"
+#include "runtime/memory/free_queue.hpp"
 #include "runtime/memory/placement.hpp"
 #include "runtime/memory/region.hpp"
 #include "runtime/memory/stream_order.hpp"
@@ -38,9 +39,14 @@ class Arena {
     return finish_taking(block, size, stream);
   }
 
-  void give_back(Handle block, backends::Stream* stream) noexcept {
+  /// `bytes` is roughly the block's size, which would be a cache miss to look up.
+  void give_back(Handle block, std::uint64_t bytes, backends::Stream* stream) noexcept {
     if (stream != nullptr) order_.release(placement_.extent(block), *stream);
-    placement_.give_back(block);
+    if (placement_.is_large() && bytes <= FreeQueue::largest_bytes) {
+      freed_.push(placement_, block);
+    } else {
+      placement_.give_back(block);
+    }
   }
 
   /// The first `size` bytes of a block.
@@ -53,9 +59,9 @@ class Arena {
   void trim();
 
   std::uint64_t reserved_bytes() const { return reserved_bytes_; }
-  std::uint64_t largest_free_bytes() const { return largest_free().bytes.size; }
-  /// All zero until the device has been opened.
-  const backends::MemoryInfo& device_memory() const { return device_memory_; }
+  std::uint64_t largest_free_bytes() { return largest_free().bytes.size; }
+  /// Zero until the device has been opened.
+  std::uint64_t largest_region_bytes() const { return largest_region_bytes_; }
 
  private:
   using Extent = Placement::Extent;
@@ -80,10 +86,11 @@ class Arena {
   Handle take_from_new_region(std::uint64_t size);
   Handle take_from_held_memory(std::uint64_t size);
   bool back(Handle block);
-  FreePart largest_free() const;
+  FreePart largest_free();
 
   void open();
   bool add_range(std::uint64_t size);
+  bool add_roomy_fixed(std::uint64_t size);
   bool add_fixed(std::uint64_t size);
   void add(PoolRegion region);
   void reserve_up_front();
@@ -93,11 +100,12 @@ class Arena {
   const std::optional<std::uint64_t> limit_bytes_;
   const bool up_front_;
   backends::Device* device_ = nullptr;
-  backends::MemoryInfo device_memory_;
+  std::uint64_t largest_region_bytes_ = 0;
   std::uint64_t budget_bytes_ = 0;  ///< The most that may be reserved.
   std::uint64_t reserved_bytes_ = 0;
   std::vector<std::optional<PoolRegion>> regions_;
   StreamOrder order_;
+  FreeQueue freed_;  ///< Flushed before anything is asked of the device, or given back to it.
   Placement placement_;
 };
 

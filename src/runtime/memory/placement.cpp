@@ -11,9 +11,11 @@ namespace {
 constexpr std::uint64_t ordered_from_bytes = 256 * KiB;
 constexpr int longest_walk = 16;
 
+/// A double's exponent and first five bits are just this; x86's own bit scan is slow on AMD.
 unsigned bin_of(std::uint64_t size) {
-  const auto shift = static_cast<unsigned>(58 - std::countl_zero(size | 32));
-  return shift * 32 + static_cast<unsigned>(size >> shift);
+  const auto bits =
+      std::bit_cast<std::uint64_t>(static_cast<double>(static_cast<std::int64_t>(size)));
+  return static_cast<unsigned>(bits >> 47) - 1023 * 32;
 }
 
 std::uint64_t bit(unsigned index) { return std::uint64_t{1} << index % 64; }
@@ -45,21 +47,22 @@ inline Placement::Handle Placement::find(std::uint64_t size) const {
 inline void Placement::link(Handle block) noexcept {
   Node& node = nodes_[block];
   const unsigned bin = bin_of(node.extent.size);
-  Handle previous = none;
-  Handle next = bins_[bin];
-  if (next != none && node.extent.size >= ordered_from_bytes) {
-    for (int steps = longest_walk; next != none && steps > 0; --steps) {
-      if (precedes(node.extent, nodes_[next].extent)) break;
-      previous = next;
-      next = nodes_[next].next;
+  Handle previous = first_in_bin + bin;
+  Handle* slot = &bins_[bin];
+  if (*slot == none) {
+    filled_bins_[bin / 64] |= bit(bin);
+    filled_words_ |= bit(bin / 64);
+  } else {
+    int steps = node.extent.size < ordered_from_bytes ? 0 : longest_walk;
+    while (steps-- > 0 && *slot != none && precedes(nodes_[*slot].extent, node.extent)) {
+      previous = *slot;
+      slot = &nodes_[previous].next;
     }
+    if (*slot != none) nodes_[*slot].previous = block;
   }
   node.previous = previous;
-  node.next = next;
-  (previous == none ? bins_[bin] : nodes_[previous].next) = block;
-  if (next != none) nodes_[next].previous = block;
-  filled_bins_[bin / 64] |= bit(bin);
-  filled_words_ |= bit(bin / 64);
+  node.next = *slot;
+  *slot = block;
 }
 
 inline void Placement::unlink(Handle block) noexcept {
@@ -67,20 +70,21 @@ inline void Placement::unlink(Handle block) noexcept {
   const Handle previous = node.previous;
   const Handle next = node.next;
   node.previous = taken;
+  node.next = none;
   if (next != none) nodes_[next].previous = previous;
-  if (previous != none) {
+  if (previous < first_in_bin) {
     nodes_[previous].next = next;
     return;
   }
-  const unsigned bin = bin_of(node.extent.size);
+  const unsigned bin = previous - first_in_bin;
   bins_[bin] = next;
   if (next != none) return;
-  filled_bins_[bin / 64] &= ~bit(bin);
-  filled_words_ &= ~(std::uint64_t{filled_bins_[bin / 64] == 0} << bin / 64);
+  filled_bins_[bin / 64] ^= bit(bin);
+  if (filled_bins_[bin / 64] == 0) filled_words_ ^= bit(bin / 64);
 }
 
-void Placement::add_spare_node() {
-  if (nodes_.size() == taken) throw std::bad_alloc();
+[[gnu::noinline]] void Placement::add_spare_node() {
+  if (nodes_.size() == first_in_bin) throw std::bad_alloc();
   nodes_.emplace_back();
   recycle(static_cast<Handle>(nodes_.size() - 1));
 }

@@ -27,7 +27,7 @@ class Placement {
     bool operator==(const Extent&) const = default;
   };
 
-  /// Adds free space, which never merges with that of another call. No size may be zero.
+  /// Adds free space, which never merges with that of another call. Sizes are from 1 to 2^53.
   void add(Extent space);
   /// Forgets a free block that is all the space of one `add`.
   void remove(Handle free_block) noexcept;
@@ -38,12 +38,35 @@ class Placement {
   Handle take_part(Handle free_block, Extent part);
   void give_back(Handle block) noexcept;
 
+  /// Whether the bookkeeping has outgrown a core's own caches.
+  bool is_large() const { return nodes_.size() > 8192; }
+  /// Starts loading what `give_back` will touch, `depth` links away, for a `depth` of 0, 1, then 2.
+  template <int depth>
+  void prefetch(Handle block) const {
+    const Node& node = nodes_[block];
+    if constexpr (depth == 0) {
+      __builtin_prefetch(&node);
+    } else if constexpr (depth == 1) {
+      prefetch<0>(node.below);
+      prefetch<0>(node.above);
+    } else {
+      prefetch<0>(nodes_[node.above].above);
+      for (const Handle neighbour : {node.below, node.above}) {
+        const Node& other = nodes_[neighbour];
+        prefetch<0>(other.previous < first_in_bin ? other.previous : none);
+        prefetch<0>(other.next);
+      }
+    }
+  }
+
   Extent extent(Handle block) const { return nodes_[block].extent; }
   std::vector<Handle> free_blocks() const;
 
  private:
-  static constexpr Handle taken = ~Handle{0};
   static constexpr unsigned bin_count = 2048;
+  /// Two more meanings of `previous`. The first block in a bin holds this plus the bin's number.
+  static constexpr Handle first_in_bin = Handle{0} - bin_count;
+  static constexpr Handle taken = none;
 
   struct alignas(32) Node {
     Extent extent;

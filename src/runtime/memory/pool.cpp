@@ -11,21 +11,6 @@
 #include "coreyard/errors.hpp"
 
 namespace coreyard {
-namespace {
-
-std::string advice(std::uint64_t bytes, std::uint64_t in_use, std::optional<std::uint64_t> limit,
-                   const backends::MemoryInfo& device) {
-  if (limit && bytes > *limit - in_use) return "Free something, ask for less, or raise the limit.";
-  if (device.total_bytes > 0 && bytes > device.largest_region_bytes) {
-    return fmt::format("The device gives at most {} in one piece: ask for less.",
-                       format_bytes(device.largest_region_bytes));
-  }
-  if (bytes > Arena::region_stride) return "Check how the size was computed.";
-  return "The rest is in scattered pieces, or the device has no more to give: free something, here "
-         "or in another program, or ask for less.";
-}
-
-}  // namespace
 
 Pool::Pool(Options options, std::function<backends::Device&()> device)
     : options_(std::move(options)),
@@ -45,7 +30,7 @@ inline Pool::Block Pool::place(std::size_t bytes, std::size_t padded_bytes,
   return {arena_.span(block, bytes), block};
 }
 
-Pool::Block Pool::allocate(std::size_t bytes, backends::Stream* stream) {
+[[gnu::flatten]] Pool::Block Pool::allocate(std::size_t bytes, backends::Stream* stream) {
   return place(bytes, bytes, stream);
 }
 
@@ -54,11 +39,11 @@ Pool::Block Pool::allocate_padded(std::size_t bytes, std::size_t padding) {
   return place(bytes, bytes + std::min(padding, room), nullptr);
 }
 
-void Pool::deallocate(const Block& block, backends::Stream* stream) noexcept {
+[[gnu::flatten]] void Pool::deallocate(const Block& block, backends::Stream* stream) noexcept {
   if (block.handle == Placement::none) return;
   const std::lock_guard lock(mutex_);
   current_ -= block.span.size;
-  arena_.give_back(block.handle, stream);
+  arena_.give_back(block.handle, block.span.size, stream);
 }
 
 void Pool::retire(backends::Stream& stream) noexcept {
@@ -82,7 +67,7 @@ void Pool::trim() {
   arena_.trim();
 }
 
-void Pool::refuse(std::size_t bytes) const {
+[[gnu::noinline]] void Pool::refuse(std::size_t bytes) {
   const std::optional<std::uint64_t> limit = options_.limit_bytes;
   const std::uint64_t largest_free = arena_.largest_free_bytes();
   OutOfMemory error(fmt::format(
@@ -90,12 +75,29 @@ void Pool::refuse(std::size_t bytes) const {
       "{}",
       options_.device_name, format_bytes(bytes), format_bytes(current_),
       limit ? "the limit is " + format_bytes(*limit) : "there is no limit",
-      format_bytes(largest_free), advice(bytes, current_, limit, arena_.device_memory())));
+      format_bytes(largest_free), advice(bytes)));
   error.requested_bytes = bytes;
   error.in_use_bytes = current_;
   error.limit_bytes = limit;
   error.largest_free_bytes = largest_free;
   throw OutOfMemory(error);
+}
+
+std::string Pool::advice(std::size_t bytes) const {
+  if (bytes > Arena::region_stride) return "Check how the size was computed.";
+  if (options_.limit_bytes && bytes > *options_.limit_bytes - current_) {
+    return "Free something, ask for less, or raise the limit.";
+  }
+  if (options_.reserve_up_front && arena_.reserved_bytes() == 0) {
+    return "The device cannot give the pool its memory up front: set a lower limit, or let it "
+           "grow.";
+  }
+  if (bytes > arena_.largest_region_bytes()) {
+    return fmt::format("The device gives at most {} in one piece: ask for less.",
+                       format_bytes(arena_.largest_region_bytes()));
+  }
+  return "What is left is in scattered pieces, or the device has no more to give: free something, "
+         "here or in another program, or ask for less.";
 }
 
 /// Hands the recent peak to all who were watching, so that one of them can start afresh.

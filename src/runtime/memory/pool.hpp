@@ -74,7 +74,8 @@ class Pool {
 
  private:
   Block place(std::size_t bytes, std::size_t padded_bytes, backends::Stream* stream);
-  [[noreturn]] void refuse(std::size_t bytes) const;
+  [[noreturn]] void refuse(std::size_t bytes);
+  std::string advice(std::size_t bytes) const;
   void settle_peaks();
 
   const Options options_;

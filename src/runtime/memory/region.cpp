@@ -14,7 +14,7 @@ PoolRegion::PoolRegion(backends::Device& device, backends::Region fixed) noexcep
 PoolRegion::PoolRegion(std::unique_ptr<backends::GrowableRegion> range, std::uint64_t size)
     : region_{range->region().handle, size}, backed_(size / granule), range_(std::move(range)) {}
 
-std::uint64_t PoolRegion::missing(Extent bytes) const {
+[[gnu::noinline]] std::uint64_t PoolRegion::missing(Extent bytes) const {
   if (!range_) return 0;
   const char* granules = backed_.data();
   return granule * std::count(granules + bytes.offset / granule,

@@ -5,7 +5,8 @@
 
 namespace coreyard {
 
-void StreamOrder::release(Placement::Extent bytes, backends::Stream& stream) noexcept {
+[[gnu::noinline]] void StreamOrder::release(Placement::Extent bytes,
+                                            backends::Stream& stream) noexcept {
   try {
     pending_.emplace(bytes.end(), Pending{bytes.offset, &stream, ++clock_});
   } catch (const std::bad_alloc&) {
