@@ -24,9 +24,12 @@ def measure(setup: Setup, *arguments: str) -> list[dict[str, float]]:
 
 
 def run(setup: Setup) -> Iterator[Result]:
-    few, many = (row["coreyard"] for row in measure(setup, "live", "1000", "100000"))
-    times = f"{show_time(many)} / {show_time(few)}"
-    yield Result("allocate, 100,000 / 1,000 live blocks", times, many / few, 2, at_most=True)
+    for mode, label in (("live", "cold"), ("warm", "cached")):
+        few, many = (row["coreyard"] for row in measure(setup, mode, "1000", "100000"))
+        times = f"{show_time(many)} / {show_time(few)}"
+        yield Result(
+            f"100,000 / 1,000 live blocks, handles {label}", times, many / few, 2, at_most=True
+        )
 
     if not TRACES.is_dir():
         print(f"The allocation traces are left out: there is no {TRACES}.")

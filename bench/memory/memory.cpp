@@ -3,6 +3,8 @@
 //
 //   memory_bench trace FILE     replays a recorded program
 //   memory_bench live COUNT...  replaces random blocks among COUNT live ones
+//   memory_bench warm COUNT...  the same, but this program loads its own table of handles ahead,
+//                               so that only the allocator's cache misses are timed
 
 #include <dlfcn.h>
 
@@ -91,9 +93,15 @@ class Player {
   template <typename... Arguments>
   explicit Player(Arguments... arguments) : allocator_{arguments...} {}
 
+  template <bool load_ahead>
   void play(const Trace& trace) {
     blocks_.resize(trace.slots);
     for (const Trace::Step& step : trace.steps) {
+      if (load_ahead && &trace.steps.back() - &step >= 8) {
+        const auto* handle = reinterpret_cast<const char*>(&blocks_[(&step + 8)->slot]);
+        __builtin_prefetch(handle);
+        __builtin_prefetch(handle + sizeof(typename Allocator::Block) - 1);
+      }
       if (step.allocates) {
         allocator_.allocate(blocks_[step.slot], step.bytes);
       } else {
@@ -103,10 +111,11 @@ class Player {
   }
 
   /// Times one round, after another that brings back what the rivals pushed out of the caches.
+  template <bool load_ahead>
   void time(const Trace& warm_up, const Trace& trace) {
-    play(warm_up);
+    play<load_ahead>(warm_up);
     const auto start = std::chrono::steady_clock::now();
-    play(trace);
+    play<load_ahead>(trace);
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     seconds_per_pair_.push_back(2 * taken.count() / static_cast<double>(trace.steps.size()));
   }
@@ -130,15 +139,16 @@ struct Contest {
   Player<Peer> mi{mimalloc()};
 
   void play(const Trace& trace) {
-    ours.play(trace);
-    glibc.play(trace);
-    mi.play(trace);
+    ours.play<false>(trace);
+    glibc.play<false>(trace);
+    mi.play<false>(trace);
   }
 
+  template <bool load_ahead>
   void time(const Trace& warm_up, const Trace& trace) {
-    ours.time(warm_up, trace);
-    glibc.time(warm_up, trace);
-    mi.time(warm_up, trace);
+    ours.time<load_ahead>(warm_up, trace);
+    glibc.time<load_ahead>(warm_up, trace);
+    mi.time<load_ahead>(warm_up, trace);
   }
 
   void print() {
@@ -152,10 +162,11 @@ struct Contest {
 void replay(const std::string& path) {
   const Trace trace = coreyard::read_trace(path);
   Contest contest;
-  for (int round = 0; round < rounds; ++round) contest.time(trace, trace);
+  for (int round = 0; round < rounds; ++round) contest.time<false>(trace, trace);
   contest.print();
 }
 
+template <bool load_ahead>
 void churn(const std::vector<std::string>& counts) {
   constexpr int pairs = 20'000;
   std::vector<Churn> churns;
@@ -169,7 +180,7 @@ void churn(const std::vector<std::string>& counts) {
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t i = 0; i < counts.size(); ++i) {
       const Trace warm_up = churns[i].replace(pairs);
-      contests[i].time(warm_up, churns[i].replace(pairs));
+      contests[i].time<load_ahead>(warm_up, churns[i].replace(pairs));
     }
   }
   for (Contest& contest : contests) contest.print();
@@ -185,9 +196,11 @@ int main(int argc, char** argv) try {
   if (mode == "trace") {
     replay(argv[2]);
   } else if (mode == "live") {
-    churn({argv + 2, argv + argc});
+    churn<false>({argv + 2, argv + argc});
+  } else if (mode == "warm") {
+    churn<true>({argv + 2, argv + argc});
   } else {
-    throw std::runtime_error("Usage: memory_bench trace FILE | live COUNT...");
+    throw std::runtime_error("Usage: memory_bench trace FILE | live COUNT... | warm COUNT...");
   }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
