@@ -14,14 +14,14 @@ class RangeFunction {
   template <typename F>
   requires(!std::same_as<std::remove_cvref_t<F>, RangeFunction> &&
            std::invocable<F&, std::size_t, std::size_t>) RangeFunction(F&& callable)
-  noexcept  // NOLINT(bugprone-forwarding-reference-overload)
-      : call_(&call<std::remove_reference_t<F>>) {
+  noexcept : call_(&call<std::remove_reference_t<F>>) {
     if constexpr (std::is_function_v<std::remove_reference_t<F>>) {
       target_ = reinterpret_cast<void*>(&callable);
     } else {
       target_ = const_cast<std::remove_cvref_t<F>*>(std::addressof(callable));
     }
   }
+  // NOLINTEND(bugprone-forwarding-reference-overload)
 
   void operator()(std::size_t begin, std::size_t end) const { call_(target_, begin, end); }
 

@@ -41,7 +41,7 @@ TEST(FutureTest, OnlyGetRethrows) {
 }
 
 TEST(FutureTest, ATaskKeepsNeitherItsCapturesNorATakenResult) {
-  const auto shared = std::make_shared<int>();
+  auto shared = std::make_shared<int>();
   auto [failing, failure] = detail::package([shared] { throw std::range_error(""); });
   auto [task, future] = detail::package([shared] { return shared; });
   EXPECT_EQ(shared.use_count(), 3);
