@@ -11,17 +11,15 @@ namespace coreyard {
 /// owns the callable, so use it only as a parameter.
 class RangeFunction {
  public:
-  template <typename F>
-  requires(!std::same_as<std::remove_cvref_t<F>, RangeFunction> &&
-           std::invocable<F&, std::size_t, std::size_t>) RangeFunction(F&& callable)
-  noexcept : call_(&call<std::remove_reference_t<F>>) {
+  template <std::invocable<std::size_t, std::size_t> F,
+            typename = std::enable_if_t<!std::is_same_v<std::remove_cvref_t<F>, RangeFunction>>>
+  RangeFunction(F&& callable) noexcept : call_(&call<std::remove_reference_t<F>>) {
     if constexpr (std::is_function_v<std::remove_reference_t<F>>) {
       target_ = reinterpret_cast<void*>(&callable);
     } else {
       target_ = const_cast<std::remove_cvref_t<F>*>(std::addressof(callable));
     }
   }
-  // NOLINTEND(bugprone-forwarding-reference-overload)
 
   void operator()(std::size_t begin, std::size_t end) const { call_(target_, begin, end); }
 
