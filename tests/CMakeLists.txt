@@ -1,3 +1,4 @@
+include(GoogleTest)
 find_package(GTest REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
@@ -9,6 +10,8 @@ endif()
 add_library(nvidia_headers INTERFACE)
 target_include_directories(nvidia_headers SYSTEM INTERFACE ${COREYARD_NVIDIA_DIR}/cu13/include)
 
+add_custom_target(test_programs)
+
 # A GoogleTest program, tests/NAME_test. Its sources compile as one unit: parsing GoogleTest again
 # for each would take most of the build's time.
 function(coreyard_test_program name)
@@ -17,8 +20,27 @@ function(coreyard_test_program name)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name}_test PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
   target_compile_options(${name}_test PRIVATE -O0)
+  target_compile_definitions(${name}_test PRIVATE TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
+  add_dependencies(test_programs ${name}_test)
   set_target_properties(${name}_test PROPERTIES
     UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endfunction()
+
+# Runs the cases of NAME_test that take a backend as their parameter, a process for each backend.
+function(coreyard_backend_tests name)
+  set(tests ${PROJECT_SOURCE_DIR}/tests)
+  add_dependencies(${name}_test fake_cuda fake_nvml)
+  foreach(backend cpu opencl fake_cuda real_cuda)
+    add_test(NAME ${name}.${backend} COMMAND ${name}_test --gtest_filter=*/${backend})
+  endforeach()
+  set_property(TEST ${name}.opencl PROPERTY ENVIRONMENT
+    "POCL_DEVICES=pthread pthread" POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache
+    LSAN_OPTIONS=suppressions=${tests}/backends/pocl_leaks.supp)
+  set_property(TEST ${name}.fake_cuda PROPERTY ENVIRONMENT
+    LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/fake-nvidia FAKE_NVIDIA_MACHINE=${tests}/machines/two_t4.json)
+  set_tests_properties(${name}.fake_cuda PROPERTIES FAIL_REGULAR_EXPRESSION "No fake NVIDIA GPU")
+  set_tests_properties(${name}.real_cuda PROPERTIES
+    LABELS gpu RUN_SERIAL ON SKIP_REGULAR_EXPRESSION "No real NVIDIA GPU")
 endfunction()
 
 add_subdirectory(fake_nvidia)
@@ -28,10 +50,9 @@ add_subdirectory(runtime)
 
 coreyard_test_program(core
   SOURCES base/subprocess_test.cpp base/text_test.cpp machine/device_files_test.cpp
-          plan/backend_choice_test.cpp
+          plan/backend_choice_test.cpp plan/device_plan_test.cpp plan/names_test.cpp
   USES coreyard_machine coreyard_plan)
-target_compile_definitions(core_test PRIVATE FAKE_DIR="${PROJECT_BINARY_DIR}/fake-nvidia"
-                                             MACHINES_DIR="${CMAKE_CURRENT_SOURCE_DIR}/machines")
+target_compile_definitions(core_test PRIVATE FAKE_DIR="${PROJECT_BINARY_DIR}/fake-nvidia")
 add_dependencies(core_test fake_cuda fake_nvml)
 add_test(NAME core COMMAND core_test)
 
@@ -47,4 +68,11 @@ if(NOT COREYARD_SANITIZE)
   coreyard_pytest(cli.real_gpu cli -m gpu)
   set_tests_properties(cli.real_gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "SKIPPED.*No real GPU")
   coreyard_pytest(install install)
+
+  add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
+  add_test(NAME example.split_cpu COMMAND split_cpu)
+  set_property(TEST example.split_cpu PROPERTY PASS_REGULAR_EXPRESSION
+               "CPU:0 on CPUs [0-9,-]+: 3, peak 8388612 bytes\n/device:CPU:1")
+  add_test(NAME example.own_kernel_opencl COMMAND own_kernel_opencl)
+  set_property(TEST example.own_kernel_opencl PROPERTY PASS_REGULAR_EXPRESSION "^2\n6\n12\n$")
 endif()

@@ -52,10 +52,18 @@ provide() {
   fi
   echo "dev: installing ${missing[*]}" >&2
   {
-    "${as_root[@]}" apt-get update -qq &&
-      "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+    # One broken source fails the update, though the others have been read.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
         --no-install-recommends "${missing[@]}" >/dev/null
   } >&2 || echo "dev: could not install them; trying without" >&2
+}
+
+require_programs() {
+  local program
+  for program in "$@"; do
+    type -P "$program" >/dev/null || { name_packages && exit 1; }
+  done
 }
 
 # cached NAME REQUIREMENTS MAKER: prints the folder that MAKER fills from a requirements file. Its

@@ -92,6 +92,7 @@ struct Problem {
   std::optional<Vendor> vendor;    ///< Unset: it concerns every GPU.
   std::optional<std::string> pci;  ///< Unset: it concerns every GPU of the vendor.
   std::string message;
+  std::optional<int> partition;  ///< Unset: it concerns every part of the GPU.
 
   bool operator==(const Problem&) const = default;
 };

@@ -40,11 +40,14 @@ void check_everything(const Host& host, CheckReport& report) {
       needs_opencl(machine, Backend::rocm) || needs_opencl(machine, Backend::intel);
   const OpenClInventory opencl = use_opencl ? survey_opencl(host) : OpenClInventory();
 
+  const bool some_usable = std::any_of(machine.gpus.begin(), machine.gpus.end(),
+                                       [&](const Gpu& gpu) { return is_usable(machine, gpu); });
   report.devices.push_back(
       check_device(host, machine, choose_backend(machine, Backend::cpu).targets[0]));
   for (std::size_t index = 0; index < machine.gpus.size(); ++index) {
     const Gpu& gpu = machine.gpus[index];
-    if (gpu.hidden_by) continue;
+    // One that is out of reach beside others that work was usually not given to this job.
+    if (gpu.hidden_by || (gpu.visible == false && some_usable)) continue;
     try {
       report.devices.push_back(check_device(host, machine, target_for_gpu(machine, index, opencl)));
     } catch (const UnavailableAccelerator& error) {
@@ -106,7 +109,7 @@ Overview overview() {
       if (!target.gpu) throw;
       const Gpu& gpu = result.machine.gpus[*target.gpu];
       result.machine.problems.push_back(
-          {codes::gpu_failed, Severity::error, gpu.vendor, gpu.pci, error.what()});
+          {codes::gpu_failed, Severity::error, gpu.vendor, gpu.pci, error.what(), gpu.partition});
     }
   }
 }

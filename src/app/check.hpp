@@ -23,7 +23,7 @@ struct CheckReport {
   bool ok() const;
 };
 
-/// Proves each device of `backend`; by default the CPU and every GPU that is not hidden.
+/// Proves each device of `backend`; by default the CPU and every visible GPU.
 CheckReport check(std::optional<Backend> backend);
 
 /// What `coreyard` shows when asked nothing.

@@ -6,6 +6,7 @@
 #include "cli/machine_view.hpp"
 #include "cli/table.hpp"
 #include "machine/file/format.hpp"
+#include "machine/problems.hpp"
 
 namespace coreyard::cli {
 namespace {
@@ -59,15 +60,14 @@ std::string render_check(const Style& style, const app::CheckReport& report) {
                              {rate(measured->upload_bytes_per_second)},
                              {rate(measured->download_bytes_per_second)},
                              {rate(measured->add_bytes_per_second)}});
-    } else {
+    } else if (!target.gpu ||
+               blocker(report.machine, report.machine.gpus[*target.gpu]) == nullptr) {
       notes += style.paragraph("Error", label_of(target) + ": " + error, label_width, Tone::red);
     }
     row.resize(9);
     rows.push_back(std::move(row));
   }
-  for (const std::string& error : report.errors) {
-    notes += style.paragraph("Error", error, label_width, Tone::red);
-  }
+  notes += render_notes(style, report.machine);
   if (report.reason) notes += backend_line(style, report.devices.front().target, *report.reason);
 
   std::string text = render_table(style,
@@ -109,7 +109,8 @@ std::string check_json(const app::CheckReport& report) {
   return dump_json({{"ok", report.ok()},
                     {"devices", devices},
                     {"reason", or_null(report.reason)},
-                    {"errors", report.errors}});
+                    {"errors", report.errors},
+                    {"machine", machine_document(report.machine)}});
 }
 
 std::string render_overview(const Style& style, const app::Overview& overview) {

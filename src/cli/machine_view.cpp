@@ -96,6 +96,10 @@ std::string render_problems(const Style& style, const Machine& machine) {
 
 }  // namespace
 
+std::string render_notes(const Style& style, const Machine& machine) {
+  return render_hidden(style, machine) + render_problems(style, machine);
+}
+
 std::string render_machine(const Style& style, const Machine& machine) {
   std::string text;
   const auto line = [&](std::string_view label, const std::string& content) {
@@ -118,7 +122,7 @@ std::string render_machine(const Style& style, const Machine& machine) {
   } else {
     text += "\n" + render_gpu_table(style, machine);
   }
-  const std::string notes = render_hidden(style, machine) + render_problems(style, machine);
+  const std::string notes = render_notes(style, machine);
   return notes.empty() ? text : text + "\n" + notes;
 }
 

@@ -13,6 +13,9 @@ inline constexpr std::size_t label_width = 9;
 /// The CPU, the drivers, the table of GPUs, and what hides or breaks any of them.
 std::string render_machine(const Style& style, const Machine& machine);
 
+/// What hides or breaks GPUs; empty if nothing does.
+std::string render_notes(const Style& style, const Machine& machine);
+
 /// One row a GPU, except that like partitions of one GPU share a row.
 std::string render_gpu_table(const Style& style, const Machine& machine);
 

@@ -1,5 +1,5 @@
 import pytest
-from support import column, coreyard, devices, fake_driver, report
+from support import column, coreyard, devices, fake_driver, report, write_machine
 
 
 def woken(log):
@@ -36,6 +36,21 @@ def test_best_falls_back_on_the_cpu_and_keeps_the_reason(variables, words):
 def test_best_moves_on_when_the_first_gpu_is_taken():
     variables = fake_driver("two_t4", FAKE_NVIDIA_FAULTS="cuDevicePrimaryCtxRetain@0=46")
     assert report(env=variables)["best"]["gpu"] == 1
+
+
+def test_one_failing_slice_does_not_condemn_its_siblings(tmp_path):
+    slices = [{"pci": "07:00.0", "arch": 8.0, "partition": number} for number in range(2)]
+    file = write_machine(tmp_path / "m", gpus=slices, drivers={"nvidia": {"version": "580.65.06"}})
+    variables = fake_driver(file, FAKE_NVIDIA_FAULTS="cuDevicePrimaryCtxRetain#1=2")
+    assert report(env=variables)["best"]["gpu"] == 1
+
+
+def test_check_tells_of_gpus_that_it_passed_over():
+    variables = fake_driver("two_t4", CUDA_VISIBLE_DEVICES=5)
+    assert "ends at '5'" in coreyard("check", env=variables).stdout
+    variables = fake_driver("two_t4", FAKE_NVIDIA_FAULTS="*@0=15")
+    variables["CUDA_VISIBLE_DEVICES"] = "GPU-d23f"
+    assert "GPU is lost" in coreyard("check", env=variables).stdout
 
 
 def test_check_covers_the_cpu_and_every_visible_gpu():

@@ -6,6 +6,7 @@ import xml.etree.ElementTree as xml
 
 import pytest
 from support import (
+    BUILD,
     MACHINES,
     MIB,
     ROOT,
@@ -171,6 +172,7 @@ def test_a_broken_driver_is_not_zero_devices(faults, code, words):
     [
         "nvmlDeviceGetHandleByIndex_v2@3=15",
         "nvmlDeviceGetUUID@3=999",
+        "nvmlDeviceGetMemoryInfo_v2@3=15,nvmlDeviceGetMemoryInfo@3=15",
         "nvmlDeviceGetName@3=hang",
         "nvmlDeviceGetName@3=crash",
     ],
@@ -179,8 +181,20 @@ def test_one_failing_gpu_does_not_hide_the_others(fault):
     variables = fake_driver("eight_h100", FAKE_NVIDIA_FAULTS=fault, COREYARD_DRIVER_TIMEOUT=2)
     machine = devices(env=variables)
     assert column(machine, "visible") == [index != 3 for index in range(8)]
-    assert column(machine, "arch").count("sm_90") == 7
+    assert all(gpu["memory_bytes"] for gpu in machine["gpus"] if gpu["visible"])
     assert codes(machine) == ["gpu-failed"]
+
+
+def test_cuda_finds_the_gpus_where_there_is_neither_nvml_nor_proc(tmp_path):
+    (tmp_path / "libnvidia-ml.so.1").write_text("truncated")
+    variables = fake_driver("two_t4", LD_LIBRARY_PATH=f"{tmp_path}:{BUILD}/fake-nvidia")
+    assert column(devices(env=variables), "arch") == ["sm_75"] * 2
+
+
+def test_a_slice_that_the_mask_names_is_not_said_to_be_hidden_by_it():
+    uuids = column(devices(env=fake_driver("mig_a100")), "uuid")
+    machine = devices(env=fake_driver("mig_a100", CUDA_VISIBLE_DEVICES=",".join(uuids[:2])))
+    assert column(machine, "hidden_by") == [None, "the CUDA driver", *["CUDA_VISIBLE_DEVICES"] * 2]
 
 
 def test_mig_without_slices(tmp_path):

@@ -39,7 +39,7 @@ class NvidiaHost : public ::testing::Test {
 
   Machine discover(const std::string& faults = "") {
     const Environment environment{{{"LD_LIBRARY_PATH", root.path() + ":" FAKE_DIR},
-                                   {"FAKE_NVIDIA_MACHINE", MACHINES_DIR "/two_t4.json"},
+                                   {"FAKE_NVIDIA_MACHINE", TESTS_DIR "/machines/two_t4.json"},
                                    {"FAKE_NVIDIA_FAULTS", faults}}};
     Machine machine;
     nvidia::add_gpus({root.path(), true, environment}, {}, machine);

@@ -24,7 +24,7 @@ std::string name_of(const Gpu& gpu) {
 }
 
 [[noreturn]] void refuse(std::string_view gpu, std::string_view reason) {
-  throw UnavailableAccelerator(fmt::format("cuda was requested on {}, but {}.", gpu, reason));
+  throw UnavailableAccelerator(fmt::format("CUDA cannot use {}: {}.", gpu, reason));
 }
 
 const cuda::Api& start_cuda(std::string_view gpu) {
@@ -46,7 +46,7 @@ const cuda::Api& start_cuda(std::string_view gpu) {
     // This is also the driver's answer in a child whose parent started CUDA through a framework.
     const std::string advice = result == cuda::not_initialized
                                    ? fmt::format("Most likely {}", fork_advice)
-                                   : "Run `coreyard doctor` for the cause";
+                                   : "Run `coreyard` for the cause";
     refuse(gpu, fmt::format("CUDA did not start: {}. {}", api.describe(result), advice));
   }
   started_in = getpid();

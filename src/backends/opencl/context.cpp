@@ -19,9 +19,8 @@ OpenClContext::OpenClContext(const opencl::Api& api, cl_device_id device, std::s
   handle_ = own(api.clCreateContext(properties.data(), 1, &device, nullptr, nullptr, &result),
                 &opencl::Api::clReleaseContext);
   if (result != CL_SUCCESS) {
-    throw UnavailableAccelerator(
-        fmt::format("opencl was requested on {}, but its driver made no context: {}.", name_,
-                    opencl::describe(result)));
+    throw UnavailableAccelerator(fmt::format(
+        "OpenCL cannot use {}: its driver made no context: {}.", name_, opencl::describe(result)));
   }
   DriverLifetime::watch_for_exit();
 }

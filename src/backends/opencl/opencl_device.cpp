@@ -112,7 +112,7 @@ std::unique_ptr<Device> open_opencl(const OpenClDevice& device) {
     }
   }
   throw UnavailableAccelerator(
-      fmt::format("opencl was requested on {} (device {}), but {}.", device.name, device.index,
+      fmt::format("OpenCL cannot use {} (device {}): {}.", device.name, device.index,
                   handles.empty() ? inventory.why_empty
                                   : "OpenCL does not list it there. List the devices again"));
 }

@@ -110,10 +110,12 @@ void check_access(const Host& host, const Node& node, Gpu& gpu, Machine& machine
     if (error == 0) continue;
     // ROCm passes over such a node when it numbers the GPUs.
     gpu.visible = false;
-    const bool for_all = device == "/dev/kfd";
-    const Problem problem{
-        codes::device_inaccessible, for_all || !gpu.partition ? Severity::error : Severity::warning,
-        Vendor::amd, for_all ? std::nullopt : gpu.pci, describe_device_error(device, error)};
+    Problem problem{codes::device_inaccessible, Severity::error, Vendor::amd};
+    problem.message = describe_device_error(device, error);
+    if (device != "/dev/kfd") {
+      problem.pci = gpu.pci;
+      problem.partition = gpu.partition;
+    }
     if (machine.problems.empty() || machine.problems.back() != problem) {
       machine.problems.push_back(problem);
     }

@@ -47,12 +47,17 @@ Field Field::operator[](std::string_view key) const {
   const std::string name(key);
   if (value_ != nullptr && value_->contains(name)) return {&value_->at(name), prefix + name};
   for (const std::string& other : keys()) {
-    if (key.size() > 3 && one_typo_apart(key, other)) {
-      throw InvalidArgument(
-          fmt::format("{}{} is not a field. Did you mean {}?", prefix, printable(other), key));
-    }
+    if (key.size() > 3 && one_typo_apart(key, other)) refuse_keys({other.c_str()}, key);
   }
   return {nullptr, prefix + name};
+}
+
+void Field::refuse_keys(std::initializer_list<const char*> wrong, std::string_view proper) const {
+  for (const char* key : wrong) {
+    if (value_ == nullptr || !value_->contains(key)) continue;
+    throw InvalidArgument(fmt::format("{}{}{} is not a field. Did you mean {}?", path_,
+                                      path_.empty() ? "" : ".", printable(key), proper));
+  }
 }
 
 std::vector<std::string> Field::keys() const {

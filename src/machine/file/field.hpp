@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <limits>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
@@ -22,6 +23,8 @@ class Field {
 
   /// Unknown keys are ignored, for files from newer versions, but not one typo away from `key`.
   Field operator[](std::string_view key) const;
+  /// Refuses keys that people write in place of `proper`, which would otherwise be ignored.
+  void refuse_keys(std::initializer_list<const char*> wrong, std::string_view proper) const;
   std::vector<std::string> keys() const;
   std::vector<Field> items() const;
 

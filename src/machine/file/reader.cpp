@@ -72,6 +72,9 @@ std::optional<std::vector<std::string>> read_features(const Field& field) {
 }
 
 Cpu read_cpu(const Field& field) {
+  field.refuse_keys({"memory", "ram"}, "memory_bytes");
+  field.refuse_keys({"sockets"}, "packages");
+  field.refuse_keys({"name"}, "model");
   Cpu cpu{
       .model = field["model"].text(),
       .packages = field["packages"].integer(1, max_cpus),
@@ -88,6 +91,8 @@ Cpu read_cpu(const Field& field) {
       .memory_limit_bytes = field["memory_limit_bytes"].bytes(),
   };
   if (cpu.threads && cpu.cores > cpu.threads) field["cores"].reject("at most cpu.threads");
+  if (cpu.threads && cpu.usable > cpu.threads) field["usable"].reject("at most cpu.threads");
+  if (cpu.cores && cpu.packages > cpu.cores) field["packages"].reject("at most cpu.cores");
   std::vector<bool> taken(max_cpus);
   for (const Field& node : field["numa"].items()) {
     const int id = node["id"].integer(0).value_or(static_cast<int>(cpu.numa.size()));
@@ -109,6 +114,7 @@ std::optional<std::string> dotted_version(const std::string& text) {
 }
 
 std::map<Vendor, Driver> read_drivers(const Field& field) {
+  field.refuse_keys({"version", "cuda"}, "to put it in drivers.nvidia");
   std::map<Vendor, Driver> drivers;
   for (const Vendor vendor : all_vendors) {
     const Field entry = field[to_string(vendor)];
@@ -140,6 +146,10 @@ void read_arch(const Field& field, Gpu& gpu) {
 }
 
 Gpu read_gpu(const Field& field) {
+  field.refuse_keys({"memory", "vram", "memory_mib", "memory_mb", "memory_gib", "memory_gb"},
+                    "memory_bytes");
+  field.refuse_keys({"compute_capability", "capability", "architecture"}, "arch");
+  field.refuse_keys({"model"}, "name");
   Gpu gpu{
       .vendor = read_choice(field["vendor"], all_vendors),
       .name = field["name"].text(),
@@ -170,6 +180,7 @@ Problem read_problem(const Field& field) {
       .vendor = read_choice(field["vendor"], all_vendors),
       .pci = read_pci(field["pci"]),
       .message = field["message"].text().value_or(""),
+      .partition = field["partition"].integer(0),
   };
 }
 
@@ -192,6 +203,7 @@ Machine parse_machine(std::string_view text) {
   const nlohmann::json document = parse_typed_json(text);
   const Field root(document);
   check_format(root["format"]);
+  root.refuse_keys({"cpus"}, "cpu");
   Machine machine{
       .host = root["host"].text(),
       .cpu = read_cpu(root["cpu"]),

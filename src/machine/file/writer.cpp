@@ -76,6 +76,7 @@ Json write_problem(const Problem& problem) {
       {"severity", to_string(problem.severity)},
       {"vendor", or_null(problem.vendor, name_of)},
       {"pci", or_null(problem.pci)},
+      {"partition", or_null(problem.partition)},
       {"message", problem.message},
   };
 }

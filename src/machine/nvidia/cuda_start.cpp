@@ -29,10 +29,13 @@ void fill_gaps(Gpu& known, const Gpu& seen) {
 void confirm_with_cuda(const Host& host, Machine& machine) {
   const probe::Answers answers = probe::ask(host, {"cuda"});
   const probe::Facts& cuda = answers.about("cuda");
-  const bool masked = host.environment.get("CUDA_VISIBLE_DEVICES").has_value();
+  const auto mask = host.environment.get("CUDA_VISIBLE_DEVICES");
   const auto status = cuda.number<int>("status");
   auto count = cuda.number<int>("count");
-  if (masked && (status == cuda::no_device || status == cuda::invalid_device)) count = 0;
+  const auto is_nvidia = [](const Gpu& gpu) { return gpu.vendor == Vendor::nvidia; };
+  const bool none_known = std::none_of(machine.gpus.begin(), machine.gpus.end(), is_nvidia);
+  if ((mask || none_known) && (status == cuda::no_device || status == cuda::invalid_device))
+    count = 0;
   if (!count) {
     machine.problems.push_back(diagnose_cuda_start(answers));
     return;
@@ -44,10 +47,7 @@ void confirm_with_cuda(const Host& host, Machine& machine) {
     devices.push_back(gpu_from(answers.about(fmt::format("gpu {}", index))));
   }
   // A Jetson's GPU is on no bus, and may have no NVML.
-  const auto is_nvidia = [](const Gpu& gpu) { return gpu.vendor == Vendor::nvidia; };
-  if (std::none_of(machine.gpus.begin(), machine.gpus.end(), is_nvidia)) {
-    machine.gpus.insert(machine.gpus.begin(), devices.begin(), devices.end());
-  }
+  if (none_known) machine.gpus.insert(machine.gpus.begin(), devices.begin(), devices.end());
 
   const std::vector<Gpu*> gpus = reachable_gpus(machine, Vendor::nvidia);
   Selection selection;
@@ -57,7 +57,13 @@ void confirm_with_cuda(const Host& host, Machine& machine) {
     fill_gaps(*gpus[*position], seen);
     selection.positions.push_back(*position);
   }
-  apply_selection(gpus, selection, masked ? "CUDA_VISIBLE_DEVICES" : "the CUDA driver");
+  apply_selection(gpus, selection, "CUDA_VISIBLE_DEVICES");
+  for (Gpu* gpu : gpus) {
+    // Before R570, CUDA gives a process one MIG slice however many the variable names.
+    const bool wanted = !mask || (gpu->partition && !devices.empty() && gpu->uuid &&
+                                  mask->find(*gpu->uuid) != std::string::npos);
+    if (gpu->hidden_by && wanted) gpu->hidden_by = "the CUDA driver";
+  }
 }
 
 }  // namespace coreyard::nvidia

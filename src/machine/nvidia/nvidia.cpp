@@ -164,7 +164,9 @@ void add_gpus(const Host& host, const std::vector<PciGpu>& bus, Machine& machine
   }
 
   const bool settled = apply_masks(host.environment, machine);
-  const bool only_cuda_can_describe = !nvml_works && module.loaded();
+  const bool nvml_silent = !nvml_works && !answers.about("nvml").text("status");
+  const bool only_cuda_can_describe =
+      module.loaded() ? !nvml_works : nvml_silent && answers.about("cuda").text("version");
   if (ask && (!settled || only_cuda_can_describe) && !has_error_for_all(machine)) {
     confirm_with_cuda(host, machine);
   }

@@ -122,7 +122,11 @@ void tell_gpu(const nvml::Api& api, unsigned index) {
   }
   tell_numa_node(api, subject, device);
   tell_slices(api, subject, device);
-  tell(subject, "status", nvml::success);
+  // The queries above may each be unsupported, so their failures say nothing. This one does.
+  nvml::Memory memory{};
+  const nvml::Result last = api.nvmlDeviceGetMemoryInfo(device, &memory);
+  if (last != nvml::gpu_is_lost || succeeded(subject, api, last))
+    tell(subject, "status", nvml::success);
 }
 
 /// The version that libcuda gives before cuInit. A stub gives an error instead.

@@ -1,0 +1,175 @@
+#include <sched.h>
+
+#include <coreyard/coreyard.hpp>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "backends/fixture.hpp"
+#include "base/files.hpp"
+
+namespace coreyard {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+Config three_cpus() {
+  return {.backend = Backend::cpu, .logical_cpus = {{}, {}, {}}, .inter_op_threads = 2};
+}
+int placed_index(Runtime& runtime) { return runtime.constant(1).device().logical().index; }
+std::size_t thread_count() { return list_folder("/proc/self/task").size(); }
+
+TEST(Scopes, NestMergeResetAndRestore) {
+  Runtime runtime(three_cpus());
+  const DeviceScope outer(runtime, "/cpu:2");
+  {
+    const DeviceScope partial(runtime, "/job:localhost");
+    EXPECT_EQ(placed_index(runtime), 2);
+    const DeviceScope none(runtime, std::nullopt);
+    EXPECT_EQ(placed_index(runtime), 0);
+  }
+  EXPECT_THROW(DeviceScope(runtime, "/cpu:x"), InvalidArgument);
+  EXPECT_EQ(placed_index(runtime), 2);
+}
+
+TEST(Scopes, BelongToOneThreadAndOneRuntime) {
+  Runtime runtime(three_cpus());
+  Runtime other(three_cpus());
+  const DeviceScope scope(runtime, "/cpu:1");
+  EXPECT_EQ(placed_index(other), 0);
+  std::thread([&] { EXPECT_EQ(placed_index(runtime), 0); }).join();
+}
+
+TEST(Scopes, MayEndOutOfTurn) {
+  Runtime runtime(three_cpus());
+  auto first = std::make_unique<DeviceScope>(runtime, "/cpu:1");
+  auto second = std::make_unique<DeviceScope>(runtime, "/cpu:2");
+  first.reset();
+  EXPECT_EQ(placed_index(runtime), 2);
+  second.reset();
+  EXPECT_FALSE(runtime.scope());
+}
+
+TEST(Placement, IsStrictUnlessAskedAndThenWarnsOnceForEachName) {
+  std::vector<std::string> notices;
+  Runtime runtime({.backend = Backend::cpu, .on_notice = [&](Notice, std::string_view text) {
+                     notices.emplace_back(text);
+                   }});
+  const DeviceScope scope(runtime, "GPU:0");
+  EXPECT_THAT([&] { runtime.constant(1); },
+              ThrowsMessage<UnknownDevice>(HasSubstr("are /device:CPU:0")));
+  runtime.set_soft_placement(true);
+  runtime.add(runtime.constant(1), runtime.constant(2));
+  const DeviceScope second(runtime, "GPU:1");
+  const Tensor one = runtime.constant(1);
+  runtime.set_log_placement(true);
+  runtime.add(one, one);
+  EXPECT_THAT(
+      notices,
+      ElementsAre(HasSubstr("no device /device:GPU:0"), HasSubstr("no device /device:GPU:1"),
+                  "Executing op add in device /job:localhost/replica:0/task:0/device:CPU:0"));
+}
+
+TEST(Configuring, LookingDoesNotStartAndUsingDoes) {
+  Runtime runtime({.backend = Backend::cpu});
+  runtime.details({});
+  runtime.list_local_devices();
+  EXPECT_EQ(runtime.gpu_device_name(), "");
+  runtime.set_logical_devices({}, {{}, {}});
+  runtime.set_intra_op_threads(3);
+  EXPECT_EQ(runtime.device("CPU:1").threads(), 3);
+
+  EXPECT_THROW(runtime.set_intra_op_threads(2), AlreadyStarted);
+  EXPECT_THROW(runtime.set_logical_devices({}, {{}}), AlreadyStarted);
+  EXPECT_THROW(runtime.set_intra_op_threads(-1), InvalidArgument);
+  EXPECT_NO_THROW(runtime.configure(runtime.config()));
+  EXPECT_EQ(runtime.config().intra_op_threads, 3);
+}
+
+TEST(Configuring, AHiddenCpuFailsTheStartAndCanBeRepaired) {
+  Runtime runtime({.backend = Backend::cpu});
+  runtime.set_visible_devices({});
+  EXPECT_THROW(runtime.logical_devices(), NotFound);
+  runtime.set_visible_devices(runtime.physical_devices());
+  EXPECT_EQ(runtime.logical_devices().size(), 1U);
+}
+
+TEST(SplitCpu, WorkRunsOnTheDevicesOwnCores) {
+  if (discover_machine().cpu.cores < 2) GTEST_SKIP() << "It takes two cores.";
+  Runtime runtime({.backend = Backend::cpu, .logical_cpus = {{}, {}}, .intra_op_threads = 2});
+  std::array<std::set<int>, 2> seen;
+  std::mutex mutex;
+  for (const LogicalDevice logical : runtime.logical_devices()) {
+    const Device cpu = runtime.device(logical.name());
+    cpu.parallel_for(1000, [&](std::size_t, std::size_t) {
+      const std::scoped_lock lock(mutex);
+      seen.at(logical.index).insert(sched_getcpu());
+    });
+    EXPECT_THAT(seen.at(logical.index),
+                ::testing::IsSubsetOf(cpu.cpus().begin(), cpu.cpus().end()));
+    EXPECT_EQ(runtime.list_local_devices().at(logical.index).cpus, cpu.cpus());
+  }
+  for (const int cpu : seen[0]) EXPECT_FALSE(runtime.device("CPU:1").cpus().contains(cpu));
+}
+
+TEST(Threads, OneMeansNoExtraThread) {
+  const std::size_t before = thread_count();
+  Runtime runtime({.backend = Backend::cpu,
+                   .logical_cpus = {{}, {}},
+                   .intra_op_threads = 1,
+                   .inter_op_threads = 1});
+  const Tensor large = runtime.constant(std::vector<float>(MiB, 1));
+  EXPECT_EQ(
+      runtime.submit([&] { return runtime.add(large, large); }).get().to_vector<float>().back(), 2);
+  EXPECT_LE(thread_count(), before);
+}
+
+TEST(Threads, ATaskKeepsItsSubmittersScopeEvenWhenAnotherTaskRunsIt) {
+  Runtime runtime(three_cpus());
+  const DeviceScope scope(runtime, "/cpu:1");
+  std::vector<Future<int>> futures;
+  futures.reserve(20);
+  for (int task = 0; task < 20; ++task) {
+    futures.push_back(runtime.submit([&] {
+      Future<int> inner;
+      {
+        const DeviceScope none(runtime, std::nullopt);
+        inner = runtime.submit([&] { return placed_index(runtime); });
+      }
+      return 10 * placed_index(runtime) + inner.get();
+    }));
+  }
+  for (auto& future : futures) EXPECT_EQ(future.get(), 10);
+  EXPECT_THROW(runtime.submit([&] { runtime.device("GPU:0"); }).get(), UnknownDevice);
+}
+
+TEST(Threads, TheRuntimesEndFinishesItsTasks) {
+  std::atomic<int> sum = 0;
+  {
+    Runtime runtime(three_cpus());
+    for (int task = 0; task < 50; ++task) {
+      runtime.submit([&] { runtime.submit([&] { sum += runtime.constant(1).item<int>(); }); });
+    }
+  }
+  EXPECT_EQ(sum, 50);
+}
+
+TEST(CpuMemory, ContainersUseThePoolAndObeyItsLimit) {
+  Runtime runtime({.backend = Backend::cpu, .logical_cpus = {{.memory_limit_bytes = MiB}}});
+  std::pmr::vector<char> bytes(1000, runtime.device("CPU").memory_resource());
+  EXPECT_EQ(runtime.memory_info("CPU:0").current, 1000U);
+  EXPECT_THROW(bytes.resize(2 * MiB), OutOfMemory);
+}
+
+TEST(BuildInfo, NamesTheInstructionSetThatTheCpuHas) {
+  const BuildInfo info = build_info();
+  const auto features = discover_machine().cpu.features.value_or(std::vector<std::string>());
+  const std::string chosen(info.cpu_instruction_set == "neon" ? "asimd" : info.cpu_instruction_set);
+  EXPECT_THAT(features, ::testing::Contains(chosen));
+  EXPECT_EQ(info.version, version());
+}
+
+}  // namespace
+}  // namespace coreyard

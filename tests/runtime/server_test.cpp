@@ -1,0 +1,120 @@
+// On the fake driver's eight-GPU server. Each test needs a process of its own.
+
+#include <coreyard/coreyard.hpp>
+
+#include "backends/fixture.hpp"
+#include "base/files.hpp"
+#include "support/scratch.hpp"
+
+namespace coreyard {
+namespace {
+
+class Server : public ::testing::Test {
+ protected:
+  Server() {
+    setenv("FAKE_NVIDIA_MACHINE", TESTS_DIR "/machines/eight_h100.json", 1);
+    setenv("FAKE_NVIDIA_LOG", log_.c_str(), 1);
+    unsetenv("CUDA_VISIBLE_DEVICES");
+  }
+
+  /// What the driver was made to do in this process: "cuInit", "context UUID".
+  std::vector<std::string> events() const {
+    std::vector<std::string> own;
+    const std::string text = read_file(log_).value_or("");
+    const std::string prefix = std::to_string(getpid()) + " ";
+    for (const std::string_view line : split(text, '\n')) {
+      if (line.starts_with(prefix)) own.emplace_back(line.substr(prefix.size()));
+    }
+    return own;
+  }
+
+ private:
+  test::Scratch folder_;
+  std::string log_ = folder_.path() + "/log";
+};
+
+void look_at_everything(Runtime& runtime) {
+  for (const PhysicalDevice device : runtime.physical_devices()) runtime.details(device);
+  runtime.list_local_devices();
+  const DeviceScope scope(runtime, runtime.gpu_device_name());
+  for (const LogicalDevice logical : runtime.logical_devices()) {
+    const Device device = runtime.device(logical.name());
+    EXPECT_EQ(MemoryTracker(device).read(), TrackedMemory());
+    device.reset_memory_stats();
+    device.release_idle_memory();
+    EXPECT_EQ(device.memory_info(), MemoryInfo());
+  }
+}
+
+float three_on(Runtime& runtime, const char* name) {
+  const DeviceScope scope(runtime, name);
+  return runtime.add(runtime.constant(1.0F), runtime.constant(2.0F)).item<float>();
+}
+
+TEST_F(Server, WorkOnGpuFiveWakesGpuFiveAlone) {
+  Runtime runtime;
+  look_at_everything(runtime);
+  EXPECT_THAT(events(), ::testing::IsEmpty());
+  EXPECT_EQ(three_on(runtime, "GPU:5"), 3);
+  EXPECT_THAT(events(),
+              ::testing::ElementsAre(
+                  "cuInit", "context " + runtime.details({DeviceType::gpu, 5}).uuid.value()));
+}
+
+TEST_F(Server, ListingThenForkingThenComputingInTheChildWorks) {
+  Runtime runtime;
+  look_at_everything(runtime);
+  EXPECT_EQ(three_on(runtime, "CPU:0"), 3);
+  EXPECT_TRUE(backends::holds_in_child([&] { return three_on(runtime, "GPU:3") == 3; }));
+  EXPECT_THAT(events(), ::testing::IsEmpty());
+}
+
+TEST_F(Server, AChildOfAProcessThatComputedIsToldWhyItCannot) {
+  Runtime runtime;
+  three_on(runtime, "GPU:0");
+  EXPECT_TRUE(backends::holds_in_child([&] {
+    for (const char* name : {"GPU:0", "GPU:1"}) {
+      EXPECT_THAT([&] { three_on(runtime, name); },
+                  ::testing::ThrowsMessage<Error>(::testing::HasSubstr("fork")));
+    }
+    return three_on(runtime, "CPU:0") == 3 && !HasFailure();
+  }));
+}
+
+TEST_F(Server, ListsAgreeAfterHidingAndSplitting) {
+  setenv("CUDA_VISIBLE_DEVICES", "7,6,5", 1);
+  Runtime runtime(
+      {.visible_gpus = {{2, 0}}, .gpus = {{2, {.logical_devices = {{GiB}, {2 * GiB}}}}}});
+  EXPECT_EQ(runtime.physical_devices(DeviceType::gpu).size(), 3U);
+  EXPECT_EQ(runtime.details({DeviceType::gpu, 1}).compute_capability, std::pair(9, 0));
+  const std::vector<LocalDevice> local = runtime.list_local_devices();
+  std::vector<LogicalDevice> listed;
+  listed.reserve(local.size());
+  for (const LocalDevice& device : local) listed.push_back(device.device);
+  EXPECT_EQ(listed, runtime.logical_devices());
+  ASSERT_EQ(local.size(), 4U);
+  EXPECT_EQ(local[2].memory_limit_bytes, 2 * GiB);
+  EXPECT_EQ(
+      local[2].description,
+      "device: 2, name: NVIDIA H100 80GB HBM3, pci bus id: 0000:c3:00.0, compute capability: 9.0");
+  EXPECT_EQ(local[3].physical.index, 0);
+}
+
+TEST_F(Server, MemoryGrowsOnDemandOrIsReservedUpFront) {
+  Runtime runtime({.gpus = {{1, {.memory_growth = false, .logical_devices = {{GiB}}}}}});
+  three_on(runtime, "GPU:0");
+  three_on(runtime, "GPU:1");
+  EXPECT_EQ(runtime.memory_info("GPU:0").reserved, 2 * MiB);
+  EXPECT_EQ(runtime.memory_info("GPU:1").reserved, GiB);
+}
+
+TEST_F(Server, BestKeepsTheReasonWhenCudaDoesNotStart) {
+  setenv("FAKE_NVIDIA_FAULTS", "cuInit=802", 1);
+  Runtime runtime;
+  EXPECT_EQ(runtime.gpu_device_name(), "");
+  EXPECT_THAT(runtime.backend_reason(), ::testing::HasSubstr("fabricmanager"));
+  EXPECT_THROW(Runtime({.backend = Backend::cuda}), UnavailableAccelerator);
+}
+
+}  // namespace
+}  // namespace coreyard
