@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from bench import devices
+from bench import devices, memory, threads
 from bench.harness import Setup
 
-SUITES = {"devices": devices.run}
+SUITES = {"devices": devices.run, "memory": memory.run, "threads": threads.run}
 
 
 def main() -> None:

@@ -37,16 +37,26 @@ class COREYARD_API Buffer {
  public:
   Buffer() = default;
   Buffer(Buffer&& other) noexcept = default;
-  Buffer& operator=(Buffer&& other) noexcept;
-  ~Buffer();
+  Buffer& operator=(Buffer&& other) noexcept {
+    if (this == &other) return *this;
+    if (lane_) give_back();
+    lane_ = std::move(other.lane_);
+    block_ = other.block_;
+    return *this;
+  }
+  ~Buffer() {
+    if (lane_) give_back();
+  }
 
   std::size_t size() const;
   NativeMemory native() const;
 
  private:
   friend detail::Access;
+  void give_back() noexcept;
+
   std::shared_ptr<detail::Lane> lane_;
-  std::array<std::uint64_t, 4> block_{};
+  alignas(void*) std::array<std::byte, 32> block_{};
 };
 
 /// A queue of work on one device. On the CPU, work is done when its call returns.

@@ -1,6 +1,9 @@
 #include "base/fork.hpp"
 
+#include <linux/futex.h>
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
@@ -54,6 +57,14 @@ ForkSafeMutex::ForkSafeMutex(LockRank rank) : rank_(rank) {
   const std::scoped_lock lock(peers.mutex);
   peers.members.insert(this);
 }
+
+void ForkSafeMutex::wait() {
+  while (state_.exchange(contended, std::memory_order_acquire) != unlocked) {
+    syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, contended, nullptr);
+  }
+}
+
+void ForkSafeMutex::wake() { syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1); }
 
 ForkSafeMutex::~ForkSafeMutex() {
   Rank& peers = ranks()[static_cast<std::size_t>(rank_)];

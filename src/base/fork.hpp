@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 // A child of fork has one thread, and a copy of every lock in whatever state it was.
@@ -22,11 +23,23 @@ class ForkSafeMutex {
   ForkSafeMutex& operator=(const ForkSafeMutex&) = delete;
   ~ForkSafeMutex();
 
-  void lock() { mutex_.lock(); }
-  void unlock() { mutex_.unlock(); }
+  // Drepper's futex lock ("Futexes Are Tricky"), inline: the calls into pthread_mutex were a fifth
+  // of the cost of an allocation.
+  void lock() {
+    State expected = unlocked;
+    if (!state_.compare_exchange_strong(expected, locked, std::memory_order_acquire)) wait();
+  }
+  void unlock() {
+    if (state_.exchange(unlocked, std::memory_order_release) == contended) wake();
+  }
 
  private:
-  std::mutex mutex_;
+  enum State : int { unlocked, locked, contended };
+
+  void wait();
+  void wake();
+
+  std::atomic<State> state_ = unlocked;
   LockRank rank_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <memory>
+#include <new>
 #include <type_traits>
 
 #include "coreyard/runtime.hpp"
@@ -36,14 +37,13 @@ struct Access {
     return {device, &device->main_lane()};
   }
 
-  // A Buffer keeps its block as plain words, so that the public header need not know the pool.
+  // A Buffer keeps its block as plain bytes, so that the public header need not know the pool.
   static_assert(std::is_trivially_copyable_v<Pool::Block> &&
                 sizeof(Pool::Block) <= sizeof(Buffer::block_));
 
   static Buffer allocate(std::shared_ptr<Lane> lane, std::size_t bytes) {
-    const Pool::Block block = lane->device.pool.allocate(bytes, lane->ordering());
     Buffer buffer;
-    std::memcpy(buffer.block_.data(), &block, sizeof block);
+    new (buffer.block_.data()) Pool::Block(lane->device.pool.allocate(bytes, lane->ordering()));
     buffer.lane_ = std::move(lane);
     return buffer;
   }

@@ -28,15 +28,8 @@ struct OwningLane {
 
 }  // namespace
 
-Buffer& Buffer::operator=(Buffer&& other) noexcept {
-  Buffer taken(std::move(other));
-  std::swap(lane_, taken.lane_);
-  std::swap(block_, taken.block_);
-  return *this;
-}
-
-Buffer::~Buffer() {
-  if (lane_) lane_->device.pool.deallocate(Access::block(*this), lane_->ordering());
+void Buffer::give_back() noexcept {
+  lane_->device.pool.deallocate(Access::block(*this), lane_->ordering());
 }
 
 std::size_t Buffer::size() const { return lane_ ? Access::block(*this).span.size : 0; }

@@ -19,8 +19,6 @@ backends::Device& Hardware::open() {
   return *device_;
 }
 
-backends::Stream* Lane::ordering() const { return device.is_cpu() ? nullptr : stream.get(); }
-
 Lane::~Lane() {
   if (device.is_cpu()) return;
   try {

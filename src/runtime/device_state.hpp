@@ -69,6 +69,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   std::atomic<Lane*> main_lane_ = nullptr;
 };
 
+inline backends::Stream* Lane::ordering() const { return device.is_cpu() ? nullptr : stream.get(); }
+
 /// The address of a span; not for OpenCL, which has none.
 inline std::byte* address_of(backends::Span span) {
   return static_cast<std::byte*>(span.region) + span.offset;
