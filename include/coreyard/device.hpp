@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <memory_resource>
+#include <optional>
 #include <string>
 
 #include "coreyard/device_list.hpp"
@@ -86,6 +87,8 @@ class COREYARD_API Device {
   LogicalDevice logical() const;
   PhysicalDevice physical() const;
   Backend backend() const;
+  /// The GPU's number in CUDA in this process. Unset on other backends.
+  std::optional<int> cuda_ordinal() const;
 
   /// The stream that tensors on this device use.
   Stream stream() const;

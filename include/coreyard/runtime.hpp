@@ -125,6 +125,12 @@ class COREYARD_API Runtime {
   Tensor constant(DType type, Shape shape, const void* values, std::size_t count);
   /// Uninitialised, for your own kernel to fill.
   Tensor empty(DType type, Shape shape);
+  /// Over memory on `device` that someone else owns: nothing is copied, and the pool does not count
+  /// it. `owner` is dropped with the last copy of the tensor, which on a GPU first waits for
+  /// `device.stream()`. Throws InvalidArgument on OpenCL, or unless `data` is aligned to an
+  /// element.
+  Tensor wrap(const Device& device, DType type, Shape shape, void* data,
+              std::shared_ptr<void> owner);
 
   /// On the current device, fetching inputs that lie elsewhere. They have one type, and either
   /// equal shapes or one is a scalar. Integers wrap.

@@ -63,6 +63,9 @@ class Stream {
   /// Holds later work back until `event`, from any stream of this device, has passed.
   virtual void wait(Event& event) = 0;
   virtual void synchronize() = 0;
+  /// The same, before giving something back. It does not wait for a stream that has failed, or
+  /// whose driver can no longer be called.
+  virtual void finish() noexcept = 0;
 
   /// The CUstream or cl_command_queue; null on the CPU, whose work is done when the call returns.
   virtual void* native() const = 0;

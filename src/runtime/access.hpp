@@ -22,7 +22,7 @@ struct TensorData {
   Shape shape;
   DeviceState& device;
   backends::Span span;
-  Buffer buffer;  ///< Holds `span` and `device`.
+  Buffer buffer;  ///< Holds `span` and `device`, unless the memory is borrowed.
 };
 
 /// The one way between the public handles and what they point to.

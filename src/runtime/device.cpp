@@ -55,6 +55,7 @@ const std::string& Device::name() const { return state_->name; }
 LogicalDevice Device::logical() const { return state_->plan.logical; }
 PhysicalDevice Device::physical() const { return state_->plan.physical; }
 Backend Device::backend() const { return state_->hardware->backend(); }
+std::optional<int> Device::cuda_ordinal() const { return state_->hardware->cuda_ordinal(); }
 
 Stream Device::stream() const { return Access::stream(Access::main_lane(state_)); }
 

@@ -1,6 +1,5 @@
 #include "runtime/device_state.hpp"
 
-#include "coreyard/errors.hpp"
 #include "runtime/targets.hpp"
 
 namespace coreyard::detail {
@@ -13,6 +12,11 @@ std::size_t alignment_for(Backend backend) {
 
 }  // namespace
 
+std::optional<int> Hardware::cuda_ordinal() const {
+  if (backend() != Backend::cuda || !target_.gpu) return std::nullopt;
+  return machine_->gpus[*target_.gpu].visible_index;
+}
+
 backends::Device& Hardware::open() {
   const std::scoped_lock lock(mutex_);
   if (!device_) device_ = open_target(*machine_, target_);
@@ -21,11 +25,7 @@ backends::Device& Hardware::open() {
 
 Lane::~Lane() {
   if (device.is_cpu()) return;
-  try {
-    stream->synchronize();
-  } catch (const Error&) {
-    // A stream that has failed, or is the parent process's, will run nothing more.
-  }
+  stream->finish();
   device.pool.retire(*stream);
 }
 
@@ -44,6 +44,10 @@ DeviceState::DeviceState(PlannedDevice planned, std::shared_ptr<Hardware> physic
 }
 
 DeviceState::~DeviceState() { delete main_lane_.load(); }
+
+void DeviceState::finish_work() noexcept {
+  if (const Lane* lane = main_lane_.load(std::memory_order_acquire)) lane->stream->finish();
+}
 
 Lane& DeviceState::make_main_lane() {
   std::unique_ptr<Lane> made(new Lane{*this, hardware->open().make_stream()});

@@ -24,6 +24,7 @@ class Hardware {
       : machine_(std::move(machine)), target_(std::move(target)) {}
 
   Backend backend() const { return target_.backend; }
+  std::optional<int> cuda_ordinal() const;
   backends::Device& open();
 
  private:
@@ -55,6 +56,9 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
     Lane* lane = main_lane_.load(std::memory_order_acquire);
     return lane != nullptr ? *lane : make_main_lane();
   }
+
+  /// Waits for the main lane, without waking the device.
+  void finish_work() noexcept;
 
   const PlannedDevice plan;
   const std::string name;

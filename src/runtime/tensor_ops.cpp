@@ -86,6 +86,15 @@ Span operand(const std::shared_ptr<DeviceState>& device, const Tensor& tensor,
   return Access::data(fetched.emplace(copy_to(device, tensor))).span;
 }
 
+/// A tensor over someone else's memory. No pool orders its reuse, so its end waits for the device.
+struct Loan {
+  ~Loan() { device->finish_work(); }
+
+  std::shared_ptr<DeviceState> device;
+  std::shared_ptr<void> owner;
+  TensorData data;
+};
+
 }  // namespace
 
 Tensor make_empty(const std::shared_ptr<DeviceState>& device, DType type, Shape shape) {
@@ -105,6 +114,28 @@ Tensor make_constant(const std::shared_ptr<DeviceState>& device, DType type, Sha
   Tensor tensor = make_empty(device, type, std::move(shape));
   upload(Access::data(tensor), values);
   return tensor;
+}
+
+Tensor make_borrowed(std::shared_ptr<DeviceState> device, DType type, Shape shape, void* data,
+                     std::shared_ptr<void> owner) {
+  if (!device->is_cpu() && device->hardware->backend() != Backend::cuda) {
+    throw InvalidArgument(
+        fmt::format("Cannot wrap an address on {}: OpenCL's memory has none. Copy the values.",
+                    device->plan.logical.name()));
+  }
+  const Span span{data, 0, bytes_of(type, shape)};
+  if (data == nullptr && span.size > 0) {
+    throw InvalidArgument(fmt::format("Cannot wrap a null pointer as shape {}.", describe(shape)));
+  }
+  if (reinterpret_cast<std::uintptr_t>(data) % size_of(type) != 0) {
+    throw InvalidArgument(
+        fmt::format("Cannot wrap {} as {}: it is not a multiple of {} bytes. Copy the values.",
+                    data, to_string(type), size_of(type)));
+  }
+  DeviceState& home = *device;
+  const std::shared_ptr<const Loan> loan(
+      new Loan{std::move(device), std::move(owner), {type, std::move(shape), home, span, {}}});
+  return Access::tensor({loan, &loan->data});
 }
 
 Tensor copy_to(const std::shared_ptr<DeviceState>& device, const Tensor& tensor) {

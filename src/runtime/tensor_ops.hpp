@@ -13,6 +13,8 @@ namespace coreyard::detail {
 Tensor make_empty(const std::shared_ptr<DeviceState>& device, DType type, Shape shape);
 Tensor make_constant(const std::shared_ptr<DeviceState>& device, DType type, Shape shape,
                      const void* values, std::size_t count);
+Tensor make_borrowed(std::shared_ptr<DeviceState> device, DType type, Shape shape, void* data,
+                     std::shared_ptr<void> owner);
 Tensor copy_to(const std::shared_ptr<DeviceState>& device, const Tensor& tensor);
 Tensor add_on(const std::shared_ptr<DeviceState>& device, const Tensor& a, const Tensor& b);
 

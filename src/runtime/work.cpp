@@ -99,6 +99,13 @@ Tensor Runtime::empty(DType type, Shape shape) {
   return detail::make_empty(place("empty"), type, std::move(shape));
 }
 
+Tensor Runtime::wrap(const Device& device, DType type, Shape shape, void* data,
+                     std::shared_ptr<void> owner) {
+  state_->start();
+  return detail::make_borrowed(Access::state(device), type, std::move(shape), data,
+                               std::move(owner));
+}
+
 Tensor Runtime::add(const Tensor& a, const Tensor& b) { return detail::add_on(place("add"), a, b); }
 
 Tensor Runtime::copy(const Tensor& tensor, const Device& to) {

@@ -41,6 +41,7 @@ class CpuStream final : public Stream {
   std::unique_ptr<Event> record() override { return std::make_unique<PassedEvent>(); }
   void wait(Event& /*event*/) override {}
   void synchronize() override {}
+  void finish() noexcept override {}
   void* native() const override { return nullptr; }
 
  private:

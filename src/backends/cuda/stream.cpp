@@ -105,6 +105,10 @@ class CudaStream final : public Stream {
     context_.call("finish queued work", api_.cuStreamSynchronize, handle_);
   }
 
+  void finish() noexcept override {
+    context_.give_back([&](const cuda::Api& api) { api.cuStreamSynchronize(handle_); });
+  }
+
   void* native() const override { return handle_; }
 
  private:

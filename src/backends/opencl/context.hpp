@@ -37,6 +37,8 @@ class OpenClContext {
   /// Throws DeviceError in a forked child, where a call would hang on the driver's lost threads.
   const opencl::Api& api() const;
 
+  bool may_release() const { return lifetime_.may_release(); }
+
   cl_context handle() const { return handle_.get(); }
   cl_device_id device() const { return device_; }
   const std::string& name() const { return name_; }

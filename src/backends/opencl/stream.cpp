@@ -76,6 +76,10 @@ class OpenClStream final : public Stream {
     context_.check(context_.api().clFinish(queue_.get()), "finish queued work");
   }
 
+  void finish() noexcept override {
+    if (context_.may_release()) context_.api().clFinish(queue_.get());
+  }
+
   void* native() const override { return queue_.get(); }
 
  private:

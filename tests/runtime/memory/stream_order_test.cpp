@@ -16,6 +16,7 @@ class NotingStream final : public backends::Stream {
   void copy(backends::Span, backends::Span) override {}
   void fill(backends::Span, std::byte) override {}
   void add(DType, backends::Span, backends::Span, backends::Span) override {}
+  void finish() noexcept override { synchronize(); }
   void* native() const override { return nullptr; }
 
   std::unique_ptr<backends::Event> record() override {
