@@ -105,14 +105,17 @@ class COREYARD_API Device {
   // The rest are for a CPU, and throw InvalidArgument on a GPU.
 
   /// The pool, for std::pmr containers. Valid while the Runtime or any handle to this device is.
+  /// Running out throws a std::bad_alloc with OutOfMemory's message, as containers expect. One type
+  /// cannot be both: std::exception would be an ambiguous base, and no longer catch it.
   std::pmr::memory_resource* memory_resource() const;
   const CpuList& cpus() const;
   /// How many threads share a `parallel_for`, its caller included.
   int threads() const;
 
-  /// Calls `body(begin, end)` on ranges of at least `grain` that cover [0, count), and rethrows the
-  /// first exception. The caller takes part; on a split CPU it moves to this device's cores
-  /// meanwhile. Calls may nest.
+  /// Calls `body(begin, end)` on ranges that cover [0, count), none but the last shorter than
+  /// `grain`, and rethrows the first exception. The caller takes part; on a split CPU it moves to
+  /// this device's cores meanwhile. Calls may nest. On every thread the body runs inside the
+  /// caller's DeviceScopes, which it must not end.
   void parallel_for(std::size_t count, RangeFunction body, std::size_t grain = 1) const;
 
   bool operator==(const Device&) const = default;

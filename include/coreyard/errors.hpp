@@ -8,7 +8,7 @@
 
 namespace coreyard {
 
-/// The base of every exception that Coreyard throws.
+/// The base of every exception that Coreyard throws, apart from std::bad_alloc.
 class COREYARD_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

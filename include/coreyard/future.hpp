@@ -16,12 +16,16 @@
 namespace coreyard {
 namespace detail {
 
+class TaskGroup;
+
 /// Work that is done once, by whichever thread comes to it first.
 class COREYARD_API Task {
  public:
   Task();
   virtual ~Task();
 
+  /// Call it before any other thread can see the task.
+  void join(TaskGroup& group) noexcept;
   /// Does nothing if the task has already started. The caller must own a share of the task.
   void run() noexcept;
   void wait();
@@ -36,6 +40,7 @@ class COREYARD_API Task {
   virtual void drop_captures() noexcept = 0;
 
   std::atomic<std::uint32_t> state_;
+  TaskGroup* group_ = nullptr;
   std::exception_ptr failure_;
 };
 
@@ -78,10 +83,11 @@ class CallableTask final : public TaskOf<T> {
 
 /// The result of a task. Dropping it neither waits for the task nor cancels it.
 ///
-/// If one of Coreyard's own threads waits for a task that has not started, it runs the task itself,
-/// however long that takes. So tasks may wait for each other, however few the threads.
+/// If one of Coreyard's own threads calls `wait` or `get` for a task that has not started, it runs
+/// the task itself. So tasks may wait for each other, however few the threads. `wait_for` does not,
+/// and keeps to its timeout.
 ///
-/// In a child of fork, waiting runs a task that the parent had only queued, and throws Error for
+/// In a child of fork, all three run a task that the parent had only queued, and throw Error for
 /// one that the parent was running.
 template <typename T>
 class Future {

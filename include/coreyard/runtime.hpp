@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -40,10 +41,10 @@ class COREYARD_API DeviceScope {
 
  private:
   friend Runtime;
-  DeviceScope(std::optional<DeviceSpec> whole, Runtime& runtime);
+  DeviceScope(std::optional<DeviceSpec> whole, std::uint64_t runtime_id);
   static const DeviceSpec* current(const Runtime& runtime);
 
-  const Runtime* runtime_;
+  std::uint64_t runtime_id_;
   std::optional<DeviceSpec> spec_;
   DeviceScope* outer_;
 };
@@ -60,7 +61,9 @@ class COREYARD_API Runtime {
   explicit Runtime(Config config = {});
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
-  /// Finishes the submitted tasks.
+  /// Waits for the submitted tasks, with two exceptions. Called from inside one of them it cannot,
+  /// and a child of fork does not run what its parent had queued. Those tasks stay valid, and so do
+  /// their futures, but they must not use the runtime.
   ~Runtime();
 
   // Looking. None of these starts the runtime.
@@ -141,8 +144,8 @@ class COREYARD_API Runtime {
   template <typename Function>
   auto submit(Function function) {
     auto [task, future] =
-        detail::package([this, spec = scope(), body = std::move(function)]() mutable {
-          const DeviceScope inherited(std::move(spec), *this);
+        detail::package([id = id_, spec = scope(), body = std::move(function)]() mutable {
+          const DeviceScope inherited(std::move(spec), id);
           return body();
         });
     enqueue(std::move(task));
@@ -158,6 +161,8 @@ class COREYARD_API Runtime {
   void enqueue(std::shared_ptr<detail::Task> task);
   const std::shared_ptr<detail::DeviceState>& place(std::string_view operation);
 
+  std::uint64_t
+      id_;  ///< Names it in scopes, which may outlive it. Unlike an address, never reused.
   detail::RuntimeState* state_;
 };
 

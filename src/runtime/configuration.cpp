@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "coreyard/errors.hpp"
 #include "coreyard/runtime.hpp"
@@ -12,6 +13,8 @@ namespace coreyard {
 namespace {
 
 using detail::Settings;
+
+std::atomic<std::uint64_t> runtimes_made = 0;
 
 std::optional<std::uint64_t> available_memory(const Cpu& cpu) {
   return cpu.memory_limit_bytes && cpu.memory_bytes
@@ -30,7 +33,8 @@ std::string describe(int index, const DeviceDetails& details, const Gpu* gpu) {
 
 }  // namespace
 
-Runtime::Runtime(Config config) : state_(new detail::RuntimeState(std::move(config))) {}
+Runtime::Runtime(Config config)
+    : id_(++runtimes_made), state_(new detail::RuntimeState(std::move(config))) {}
 Runtime::~Runtime() { delete state_; }
 
 Backend Runtime::backend() const { return state_->choice().backend(); }
@@ -63,7 +67,8 @@ DeviceDetails Runtime::details(PhysicalDevice device) const {
 
 std::vector<LocalDevice> Runtime::list_local_devices() const {
   std::vector<LocalDevice> devices;
-  for (const PlannedDevice& planned : plan_devices(config(), state_->cpu()).devices) {
+  const DevicePlan plan = plan_devices(state_->settings().config, state_->cpu());
+  for (const PlannedDevice& planned : plan.devices) {
     const PhysicalDevice physical = planned.physical;
     const DeviceDetails hardware = details(physical);
     devices.push_back({
@@ -85,13 +90,18 @@ std::string Runtime::gpu_device_name() const {
   return visible_devices(DeviceType::gpu).empty() ? "" : LogicalDevice{DeviceType::gpu, 0}.name();
 }
 
-Config Runtime::config() const { return state_->settings().config; }
+Config Runtime::config() const {
+  Config config = state_->settings().config;
+  config.on_notice = state_->on_notice;
+  return config;
+}
 
 void Runtime::configure(const Config& config) {
+  Config plain = config;
+  plain.on_notice = nullptr;
   state_->change([&](Settings& settings) {
-    Config before = std::exchange(settings.config, config);
-    settings.config.backend = before.backend;
-    settings.config.on_notice = std::move(before.on_notice);
+    plain.backend = settings.config.backend;
+    settings.config = std::move(plain);
   });
 }
 

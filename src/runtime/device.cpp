@@ -4,6 +4,7 @@
 
 #include "coreyard/errors.hpp"
 #include "runtime/access.hpp"
+#include "runtime/scopes.hpp"
 
 namespace coreyard {
 namespace {
@@ -79,7 +80,13 @@ const CpuList& Device::cpus() const { return require_cpu(*state_, "cores").plan.
 int Device::threads() const { return require_cpu(*state_, "threads").team->threads(); }
 
 void Device::parallel_for(std::size_t count, RangeFunction body, std::size_t grain) const {
-  require_cpu(*state_, "parallel_for").team->parallel_for(count, grain, body);
+  Team& team = *require_cpu(*state_, "parallel_for").team;
+  DeviceScope* const scopes = detail::innermost_scope();
+  if (scopes == nullptr) return team.parallel_for(count, grain, body);
+  team.parallel_for(count, grain, [scopes, body](std::size_t begin, std::size_t end) {
+    const detail::BorrowedScopes borrowed(scopes);
+    body(begin, end);
+  });
 }
 
 struct MemoryTracker::State {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <random>
+#include <utility>
 
 #include "base/files.hpp"
 #include "coreyard/errors.hpp"
@@ -49,7 +50,7 @@ std::uint64_t random_number() {
 }  // namespace
 
 RuntimeState::RuntimeState(Config config)
-    : incarnation(random_number()), on_notice_(config.on_notice) {
+    : incarnation(random_number()), on_notice(std::exchange(config.on_notice, nullptr)) {
   const Host host;
   Machine machine = config.backend == Backend::cpu ? Machine() : discover_gpus(host);
   choice_ = find_targets(host, machine, config.backend);
@@ -124,7 +125,7 @@ Started& RuntimeState::start_now() {
 }
 
 void RuntimeState::notify(Notice kind, const std::string& message) const {
-  if (on_notice_) return on_notice_(kind, message);
+  if (on_notice) return on_notice(kind, message);
   write_all(STDERR_FILENO, fmt::format("coreyard: {}\n", message));
 }
 

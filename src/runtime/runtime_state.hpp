@@ -15,7 +15,8 @@
 
 namespace coreyard::detail {
 
-/// What a user can set.
+/// What a user can set. It is copied under a lock, so `config.on_notice` stays empty: even to copy
+/// or destroy that would run the user's code.
 struct Settings {
   Config config;
   bool cpu_visible =
@@ -66,6 +67,7 @@ class RuntimeState {
   bool first_miss(const std::string& name);
 
   const std::uint64_t incarnation;
+  const std::function<void(Notice, std::string_view)> on_notice;
 
  private:
   Started& start_now();
@@ -74,7 +76,6 @@ class RuntimeState {
   std::shared_ptr<const Machine> machine_;
   BackendChoice choice_;
   std::vector<DeviceDetails> gpus_;
-  const std::function<void(Notice, std::string_view)> on_notice_;
 
   ForkSafeMutex mutex_{LockRank::runtime};  ///< Guards the next three, and the start.
   Settings settings_;

@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "base/text.hpp"
 #include "coreyard/runtime.hpp"
 #include "runtime/access.hpp"
 #include "runtime/runtime_state.hpp"
+#include "runtime/scopes.hpp"
 #include "runtime/tensor_ops.hpp"
 
 namespace coreyard {
@@ -18,20 +21,30 @@ thread_local DeviceScope* innermost = nullptr;
 
 }  // namespace
 
-DeviceScope::DeviceScope(std::optional<DeviceSpec> whole, Runtime& runtime)
-    : runtime_(&runtime), spec_(std::move(whole)), outer_(innermost) {
-  runtime.state_->start();
+DeviceScope* detail::innermost_scope() { return innermost; }
+
+detail::BorrowedScopes::BorrowedScopes(DeviceScope* scopes)
+    : own_(std::exchange(innermost, scopes)) {}
+detail::BorrowedScopes::~BorrowedScopes() { innermost = own_; }
+
+DeviceScope::DeviceScope(std::optional<DeviceSpec> whole, std::uint64_t runtime_id)
+    : runtime_id_(runtime_id), spec_(std::move(whole)), outer_(innermost) {
   innermost = this;
 }
 
 DeviceScope::DeviceScope(Runtime& runtime, const DeviceSpec& spec)
-    : DeviceScope(current(runtime) != nullptr ? current(runtime)->merged(spec) : spec, runtime) {}
+    : DeviceScope(current(runtime) != nullptr ? current(runtime)->merged(spec) : spec,
+                  runtime.id_) {
+  runtime.state_->start();
+}
 
 DeviceScope::DeviceScope(Runtime& runtime, std::string_view name)
     : DeviceScope(runtime, DeviceSpec::parse(name)) {}
 
 DeviceScope::DeviceScope(Runtime& runtime, std::nullopt_t /*none*/)
-    : DeviceScope(std::nullopt, runtime) {}
+    : DeviceScope(std::nullopt, runtime.id_) {
+  runtime.state_->start();
+}
 
 DeviceScope::~DeviceScope() {
   // Usually the first. One that is held in an optional may end out of turn.
@@ -44,7 +57,7 @@ DeviceScope::~DeviceScope() {
 
 const DeviceSpec* DeviceScope::current(const Runtime& runtime) {
   for (const DeviceScope* scope = innermost; scope != nullptr; scope = scope->outer_) {
-    if (scope->runtime_ == &runtime) return scope->spec_ ? &*scope->spec_ : nullptr;
+    if (scope->runtime_id_ == runtime.id_) return scope->spec_ ? &*scope->spec_ : nullptr;
   }
   return nullptr;
 }

@@ -1,6 +1,7 @@
 #include <sched.h>
 
 #include <coreyard/coreyard.hpp>
+#include <latch>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -156,11 +157,103 @@ TEST(Threads, TheRuntimesEndFinishesItsTasks) {
   EXPECT_EQ(sum, 50);
 }
 
+TEST(Threads, AQueuedTaskOutlivesItsRuntimeInAChildAndInTheParent) {
+  std::latch busy(2);
+  std::latch released(1);
+  auto runtime = std::make_unique<Runtime>(three_cpus());
+  const auto occupy = [&](bool destroys) {
+    return runtime->submit([&, destroys] {
+      busy.count_down();
+      released.wait();
+      if (destroys) runtime.reset();
+    });
+  };
+  const std::array occupiers{occupy(false), occupy(true)};
+  busy.wait();
+  Future<int> queued = runtime->submit([] { return 7; });
+  Future<void> last = runtime->submit([&] { occupiers[1].wait(); });
+  EXPECT_TRUE(backends::holds_in_child([&] {
+    runtime.reset();
+    return queued.get() == 7;
+  }));
+  released.count_down();
+  EXPECT_EQ(queued.get(), 7);
+  last.get();
+  occupiers[0].wait();
+}
+
+TEST(Scopes, DoNotPassToARuntimeAtTheSameAddress) {
+  std::optional<Runtime> runtime(three_cpus());
+  const DeviceScope scope(*runtime, "/cpu:1");
+  EXPECT_EQ(placed_index(runtime.emplace(three_cpus())), 0);
+}
+
+TEST(Scopes, ReachEveryThreadOfAParallelForAndEndWithIt) {
+  Runtime runtime({.backend = Backend::cpu, .logical_cpus = {{}, {}}, .intra_op_threads = 2});
+  const Device cpu = runtime.device("CPU:0");
+  const auto expect_on_both_threads = [&](int index) {
+    std::latch both(2);
+    cpu.parallel_for(2, [&](std::size_t, std::size_t) {
+      both.arrive_and_wait();
+      const DeviceScope partial(runtime, "/job:localhost");
+      EXPECT_EQ(placed_index(runtime), index);
+    });
+  };
+  {
+    const DeviceScope scope(runtime, "CPU:1");
+    expect_on_both_threads(1);
+  }
+  expect_on_both_threads(0);
+}
+
+/// Calls back into its runtime when copied or destroyed, which hangs under the runtime's lock.
+struct ReentrantListener {
+  explicit ReentrantListener(Runtime* const& own) : runtime(own) {}
+  ReentrantListener(const ReentrantListener& other) : runtime(other.runtime) { look(); }
+  ~ReentrantListener() { look(); }
+  void operator()(Notice, std::string_view) const {}
+  void look() const {
+    if (runtime != nullptr) runtime->visible_devices();
+  }
+
+  Runtime* const& runtime;
+};
+
+TEST(Configuring, NeverRunsTheListenersCodeUnderALock) {
+  Runtime* made = nullptr;
+  Runtime runtime({.backend = Backend::cpu, .on_notice = ReentrantListener(made)});
+  made = &runtime;
+  runtime.set_intra_op_threads(2);
+  runtime.configure(runtime.config());
+  runtime.configure({});
+  EXPECT_TRUE(runtime.config().on_notice);
+  made = nullptr;
+}
+
+TEST(CpuMemory, AWrappedTensorBorrowsItsMemoryUntilItsLastCopyGoes) {
+  Runtime runtime({.backend = Backend::cpu});
+  const Device cpu = runtime.device("CPU");
+  auto values = std::make_shared<std::array<int, 3>>(std::array{1, 2, 3});
+  std::optional<Tensor> tensor = runtime.wrap(cpu, DType::int32, {2}, &values->at(1), values);
+  EXPECT_EQ(cpu.memory_info().current, 0U);
+  values->back() = 5;
+  EXPECT_THAT(runtime.add(*tensor, *tensor).to_vector<int>(), ElementsAre(4, 10));
+  EXPECT_EQ(values.use_count(), 2);
+  tensor.reset();
+  EXPECT_EQ(values.use_count(), 1);
+
+  void* odd = reinterpret_cast<char*>(values->data()) + 1;
+  EXPECT_THROW(runtime.wrap(cpu, DType::int32, {1}, odd, {}), InvalidArgument);
+  EXPECT_THROW(runtime.wrap(cpu, DType::int32, {1}, nullptr, {}), InvalidArgument);
+  EXPECT_FALSE(cpu.cuda_ordinal());
+}
+
 TEST(CpuMemory, ContainersUseThePoolAndObeyItsLimit) {
   Runtime runtime({.backend = Backend::cpu, .logical_cpus = {{.memory_limit_bytes = MiB}}});
   std::pmr::vector<char> bytes(1000, runtime.device("CPU").memory_resource());
   EXPECT_EQ(runtime.memory_info("CPU:0").current, 1000U);
-  EXPECT_THROW(bytes.resize(2 * MiB), OutOfMemory);
+  EXPECT_THAT([&] { bytes.resize(2 * MiB); },
+              ThrowsMessage<std::bad_alloc>(HasSubstr("the limit is")));
 }
 
 TEST(BuildInfo, NamesTheInstructionSetThatTheCpuHas) {

@@ -100,6 +100,45 @@ TEST_F(Server, ListsAgreeAfterHidingAndSplitting) {
   EXPECT_EQ(local[3].physical.index, 0);
 }
 
+TEST_F(Server, OrdinalsAreCudasOwnAndWakeNothing) {
+  setenv("CUDA_VISIBLE_DEVICES", "7,6,5", 1);
+  Runtime runtime({.visible_gpus = {{2, 0}}});
+  EXPECT_EQ(runtime.device("GPU:0").cuda_ordinal(), 2);
+  EXPECT_THAT(events(), ::testing::Not(::testing::Contains(::testing::StartsWith("context"))));
+}
+
+TEST_F(Server, AWrappedTensorsOwnerOutlastsTheWorkQueuedOnIt) {
+  Runtime runtime({.gpus = {{0, {.logical_devices = {{GiB}, {GiB}}}}}});
+  const Device lender = runtime.device("GPU:1");
+  const Tensor memory = runtime.copy(runtime.constant(4), lender);
+  const Device gpu = runtime.device("GPU:0");
+  std::optional<Tensor> result;
+  int seen = 0;
+  {
+    // The lender's stream does not wait for the borrower's, so it sees only finished work.
+    std::shared_ptr<void> owner(nullptr, [&](void*) {
+      seen = runtime.wrap(lender, DType::int32, {}, result->native().pointer, {}).item<int>();
+    });
+    memory.item<int>();
+    const Tensor borrowed =
+        runtime.wrap(gpu, DType::int32, {}, memory.native().pointer, std::move(owner));
+    result = runtime.add(borrowed, borrowed);
+  }
+  EXPECT_EQ(seen, 8);
+}
+
+TEST_F(Server, NothingWaitsForAStreamOnceExitHasBegun) {
+  setenv("FAKE_NVIDIA_FAULTS", "cuStreamSynchronize=crash", 1);
+  EXPECT_TRUE(backends::holds_in_child([]() -> bool {
+    static Runtime runtime({.backend = Backend::cuda});
+    static std::optional<Tensor> borrowed;
+    const Device gpu = runtime.device("GPU:0");
+    gpu.allocate(KiB);
+    borrowed = runtime.wrap(gpu, DType::int32, {0}, nullptr, {});
+    std::exit(0);
+  }));
+}
+
 TEST_F(Server, MemoryGrowsOnDemandOrIsReservedUpFront) {
   Runtime runtime({.gpus = {{1, {.memory_growth = false, .logical_devices = {{GiB}}}}}});
   three_on(runtime, "GPU:0");

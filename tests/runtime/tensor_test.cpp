@@ -50,6 +50,18 @@ TEST_P(OnBackend, AddsEveryTypeAndSize) {
   EXPECT_EQ(runtime->current_device().backend(), runtime->backend());
 }
 
+TEST_P(OnBackend, WrapsAnAddressWhereThereAreAddresses) {
+  const Tensor values = runtime->constant({1, 2, 3});
+  const auto wrap = [&] {
+    return runtime->wrap(values.device(), DType::int32, {3}, values.native().pointer, {});
+  };
+  if (GetParam() == "opencl") {
+    EXPECT_THAT(wrap, ::testing::ThrowsMessage<InvalidArgument>(::testing::HasSubstr("OpenCL")));
+  } else {
+    EXPECT_THAT(runtime->add(wrap(), values).to_vector<int>(), ::testing::ElementsAre(2, 4, 6));
+  }
+}
+
 TEST_P(OnBackend, KeepsShapesAndRefusesMismatches) {
   const Tensor matrix = runtime->constant({1, 2, 3, 4, 5, 6}, Shape{2, 3});
   EXPECT_EQ(runtime->add(runtime->constant(1), matrix).shape(), Shape({2, 3}));

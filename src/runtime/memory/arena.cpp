@@ -1,7 +1,6 @@
 #include "runtime/memory/arena.hpp"
 
 #include <algorithm>
-#include <exception>
 #include <utility>
 
 #include "base/sizes.hpp"
@@ -26,12 +25,7 @@ Arena::Arena(std::function<backends::Device&()> open, std::optional<std::uint64_
              bool up_front)
     : open_(std::move(open)), limit_bytes_(limit_bytes), up_front_(up_front) {}
 
-Arena::~Arena() {
-  try {
-    order_.drain();
-  } catch (const std::exception&) {  // A failed or forked device has no work to wait for.
-  }
-}
+Arena::~Arena() { order_.finish(); }
 
 void Arena::trim() {
   if (!up_front_) give_up_idle_memory();

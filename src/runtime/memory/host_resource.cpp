@@ -3,17 +3,40 @@
 #include <algorithm>
 #include <cstdint>
 #include <mutex>
+#include <new>
+#include <utility>
 
 #include "base/sizes.hpp"
+#include "coreyard/errors.hpp"
 
 namespace coreyard {
+namespace {
+
+class PoolExhausted final : public std::bad_alloc {
+ public:
+  explicit PoolExhausted(OutOfMemory cause) : cause_(std::move(cause)) {}
+  const char* what() const noexcept override { return cause_.what(); }
+
+ private:
+  OutOfMemory cause_;
+};
+
+Pool::Block take(Pool& pool, std::size_t bytes, std::size_t padding) {
+  try {
+    return pool.allocate_padded(bytes, padding);
+  } catch (const OutOfMemory& error) {
+    throw PoolExhausted(error);
+  }
+}
+
+}  // namespace
 
 void* HostResource::do_allocate(std::size_t bytes, std::size_t alignment) {
   constexpr std::size_t region_alignment = 256;
   const std::size_t given = std::min(pool_.alignment(), region_alignment);
   const std::size_t slack = alignment - std::min(alignment, given);
   // Even zero bytes need an address of their own.
-  const Pool::Block block = pool_.allocate_padded(bytes, bytes == 0 ? slack + 1 : slack);
+  const Pool::Block block = take(pool_, bytes, bytes == 0 ? slack + 1 : slack);
 
   const auto start = reinterpret_cast<std::uintptr_t>(block.span.region) + block.span.offset;
   void* address = reinterpret_cast<void*>(round_up(start, alignment));

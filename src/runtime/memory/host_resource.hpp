@@ -10,7 +10,7 @@
 namespace coreyard {
 
 /// A CPU's pool, for standard containers. Thread-safe. Any alignment works, only the bytes that
-/// were asked for count as in use, and running out throws OutOfMemory.
+/// were asked for count as in use, and running out throws std::bad_alloc.
 class HostResource final : public std::pmr::memory_resource {
  public:
   explicit HostResource(Pool& pool) : pool_(pool) {}

@@ -1,6 +1,5 @@
 #include "runtime/memory/stream_order.hpp"
 
-#include <exception>
 #include <new>
 
 namespace coreyard {
@@ -10,10 +9,7 @@ namespace coreyard {
   try {
     pending_.emplace(bytes.end(), Pending{bytes.offset, &stream, ++clock_});
   } catch (const std::bad_alloc&) {
-    try {
-      stream.synchronize();
-    } catch (const std::exception&) {  // A stream that has failed runs nothing more.
-    }
+    stream.finish();
   }
 }
 
@@ -55,6 +51,14 @@ void StreamOrder::forget(const backends::Stream& stream) noexcept {
 void StreamOrder::drain() {
   for (const auto& [end, range] : pending_) order(nullptr, range);
   pending_.clear();
+}
+
+void StreamOrder::finish() noexcept {
+  while (!pending_.empty()) {
+    backends::Stream& stream = *pending_.begin()->second.stream;
+    stream.finish();
+    forget(stream);
+  }
 }
 
 }  // namespace coreyard

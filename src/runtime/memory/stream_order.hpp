@@ -25,6 +25,8 @@ class StreamOrder {
   void forget(const backends::Stream& stream) noexcept;
   /// Returns once no queued work uses any free byte.
   void drain();
+  /// The same for a destructor: see backends::Stream::finish.
+  void finish() noexcept;
 
  private:
   struct Pending {

@@ -2,6 +2,7 @@
 
 #include "base/fork.hpp"
 #include "coreyard/future.hpp"
+#include "runtime/threads/task_group.hpp"
 #include "runtime/threads/waiting.hpp"
 #include "runtime/threads/worker.hpp"
 
@@ -21,10 +22,28 @@ bool inherited(std::uint32_t state) { return (state & ~flags) != this_process();
 // Short enough that a deadline cannot overflow.
 constexpr std::chrono::duration<double> longest_wait = std::chrono::years(100);
 
+/// The tasks that this thread is inside, innermost first. They live on its stack.
+struct Frame {
+  const TaskGroup* group;
+  const Frame* outer;
+};
+thread_local const Frame* running = nullptr;
+
 }  // namespace
+
+bool runs_task_of(const TaskGroup& group) {
+  const Frame* frame = running;
+  while (frame != nullptr && frame->group != &group) frame = frame->outer;
+  return frame != nullptr;
+}
 
 Task::Task() : state_(this_process()) {}
 Task::~Task() = default;
+
+void Task::join(TaskGroup& group) noexcept {
+  group_ = &group;
+  group.enter();
+}
 
 void Task::run() noexcept {
   std::uint32_t state = state_.load();
@@ -32,20 +51,27 @@ void Task::run() noexcept {
     if (state & started) return;
   } while (!state_.compare_exchange_weak(state, this_process() | started | (state & awaited)));
 
+  const Frame frame{group_, running};
+  running = &frame;
   try {
     invoke();
   } catch (...) {
     failure_ = std::current_exception();
   }
   drop_captures();
+  running = frame.outer;
   if (state_.fetch_or(ended) & awaited) wake(state_);
+  if (group_ != nullptr) group_->leave();
 }
 
-void Task::wait() { wait_for(longest_wait); }
+void Task::wait() {
+  if (on_worker()) run();
+  wait_for(longest_wait);
+}
 
 bool Task::wait_for(std::chrono::duration<double> timeout) {
   using Clock = std::chrono::steady_clock;
-  if (on_worker() || inherited(state_.load())) run();
+  if (inherited(state_.load())) run();
 
   const auto span = timeout.count() > 0 ? std::min(timeout, longest_wait) : timeout.zero();
   const auto deadline = Clock::now() + std::chrono::ceil<Clock::duration>(span);

@@ -15,16 +15,15 @@ class TaskPool {
   /// 1 or less there are none.
   TaskPool(int threads, CpuList cpus);
 
-  /// Waits for all tasks, and for those that they submit. Called from one of them it returns at
-  /// once, and the rest still run.
+  /// Waits for all tasks that this process submitted, and for those that they submit, whichever
+  /// thread runs them. Called from one of them it returns at once, and the rest still run.
   ~TaskPool();
 
-  /// Runs the task here and now if there are no threads, or if the queue it falls to is full: each
-  /// thread's holds 1,024.
+  /// Runs the task here and now if there are no threads. Any number may be waiting.
   void submit(std::shared_ptr<detail::Task> task);
 
  private:
-  struct Workers;
+  class Workers;
 
   int threads_;
   CpuList cpus_;

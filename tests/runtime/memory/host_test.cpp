@@ -44,7 +44,7 @@ TEST_F(HostPool, EmptyRequestsGetDistinctAddresses) {
 TEST_F(HostPool, AContainerMayFillTheLimitAndNoMore) {
   std::pmr::vector<char> bytes(&resource);
   bytes.reserve(64 * MiB);
-  EXPECT_THROW(std::pmr::vector<char>(1, &resource), OutOfMemory);
+  EXPECT_THROW(std::pmr::vector<char>(1, &resource), std::bad_alloc);
   EXPECT_THROW(pool.allocate_padded(SIZE_MAX, 4096), OutOfMemory);
 }
 

@@ -81,13 +81,72 @@ TEST_F(TaskPoolTest, TasksWaitForTasksFarDeeperThanThereAreThreads) {
   EXPECT_EQ(fibonacci(18), 2584);
 }
 
-TEST_F(TaskPoolTest, AWorkerThatPollsATaskRunsIt) {
+TEST_F(TaskPoolTest, AWorkerRunsATaskThatItWaitsForButNotOneThatItPolls) {
   TaskPool pool(2, {});
+  Meeting polled(2);
   in_two_tasks(pool, [&] {
-    const Future<void> inner = submit(pool, [] {});
-    EXPECT_TRUE(eventually(
-        [&] { return inner.wait_for(std::chrono::seconds(0)) == std::future_status::ready; }));
+    Future<void> inner = submit(pool, [] {});
+    EXPECT_EQ(inner.wait_for(std::chrono::milliseconds(1)), std::future_status::timeout);
+    polled.attend();
+    inner.get();
   });
+}
+
+TEST_F(TaskPoolTest, AnyNumberOfTasksWaitInTheQueue) {
+  constexpr int count = 5000;
+  std::atomic<int> finished = 0;
+  Meeting submitted(3);
+  TaskPool pool(2, {});
+  for (int task = 0; task < 2; ++task) submit(pool, [&] { submitted.attend(); });
+  ASSERT_TRUE(eventually([&] { return submitted.missing() == 1; }));
+  for (int task = 0; task < count; ++task) submit(pool, [&] { ++finished; });
+  EXPECT_EQ(finished, 0);
+  submitted.attend();
+  EXPECT_TRUE(eventually([&] { return finished == count; }));
+}
+
+/// A task of `pool` that a thread of another pool runs.
+class TakenOverTest : public TaskPoolTest {
+ protected:
+  void TearDown() override {
+    other.reset();
+    TaskPoolTest::TearDown();
+  }
+
+  /// Returns once `work` is under way.
+  Future<void> take_over(const std::function<void()>& work) {
+    for (int task = 0; task < 2; ++task) submit(*pool, [this] { taken_.attend(); });
+    EXPECT_TRUE(eventually([this] { return taken_.missing() == 2; }));
+    Future<void> task = submit(*pool, [this, work] {
+      taken_.attend();
+      work();
+    });
+    Future<void> outer = submit(*other, [task = std::move(task)]() mutable { task.get(); });
+    taken_.attend();
+    return outer;
+  }
+
+  std::unique_ptr<TaskPool> pool = std::make_unique<TaskPool>(2, CpuList());
+  std::unique_ptr<TaskPool> other = std::make_unique<TaskPool>(2, CpuList());
+
+ private:
+  Meeting taken_{4};
+};
+
+TEST_F(TakenOverTest, TheDestructorWaitsForItAndForWhatItSubmits) {
+  std::atomic<bool> finished = false;
+  Future<void> outer = take_over([&, &own = *pool, destroyer = gettid()] {
+    EXPECT_TRUE(falls_asleep(destroyer));
+    submit(own, [&] { finished = true; });
+  });
+  pool.reset();
+  EXPECT_TRUE(finished);
+  outer.get();
+}
+
+TEST_F(TakenOverTest, ItMayDestroyItsOwnPool) {
+  take_over([&] { pool.reset(); }).get();
+  EXPECT_EQ(pool, nullptr);
 }
 
 TEST_F(TaskPoolTest, ATeamsWorkersMayWaitForTasksWhileThePoolWaitsForThem) {
