@@ -168,7 +168,7 @@ void Arena::reserve_up_front() {
 }
 
 void Arena::give_up_idle_memory() {
-  order_.drain();
+  if (!order_.is_idle()) return;
   freed_.flush(placement_);
   for (const Handle block : placement_.free_blocks()) {
     const Extent bytes = placement_.extent(block);

@@ -55,8 +55,12 @@ class Arena {
     return {region_at(offset).handle(), offset % region_stride, size};
   }
 
-  void forget(const backends::Stream& stream) noexcept { order_.forget(stream); }
   void trim();
+
+  /// Whether queued work on freed blocks keeps `take` and `trim` from giving idle memory back. They
+  /// never wait for that: their caller does, through `order`.
+  bool is_held_up() const { return !up_front_ && !order_.is_idle(); }
+  StreamOrder& order() { return order_; }
 
   std::uint64_t reserved_bytes() const { return reserved_bytes_; }
   std::uint64_t largest_free_bytes() { return largest_free().bytes.size; }

@@ -22,9 +22,9 @@ inline Pool::Block Pool::place(std::size_t bytes, std::size_t padded_bytes,
   const std::uint64_t size = (padded_bytes + options_.alignment - 1) & -options_.alignment;
   const std::lock_guard lock(mutex_);
   if (padded_bytes > Arena::region_stride) refuse(bytes);
-  if (options_.limit_bytes && bytes > *options_.limit_bytes - current_) refuse(bytes);
-  const Placement::Handle block = arena_.take(size, stream);
-  if (block == Placement::none) refuse(bytes);
+  if (exceeds_limit(bytes)) refuse(bytes);
+  Placement::Handle block = arena_.take(size, stream);
+  if (block == Placement::none) block = retry(bytes, size, stream);
   current_ += bytes;
   recent_peak_ = std::max(recent_peak_, current_);
   return {arena_.span(block, bytes), block};
@@ -48,7 +48,7 @@ Pool::Block Pool::allocate_padded(std::size_t bytes, std::size_t padding) {
 
 void Pool::retire(backends::Stream& stream) noexcept {
   const std::lock_guard lock(mutex_);
-  arena_.forget(stream);
+  arena_.order().forget(stream);
 }
 
 MemoryInfo Pool::info() const {
@@ -64,7 +64,36 @@ void Pool::reset_peak() {
 
 void Pool::trim() {
   const std::lock_guard lock(mutex_);
+  if (arena_.is_held_up()) await_freed_blocks();
   arena_.trim();
+}
+
+/// Called with the lock, which it lets go meanwhile, so that a long kernel holds up no other
+/// thread.
+void Pool::await_freed_blocks() {
+  StreamOrder& order = arena_.order();
+  const StreamOrder::Fence fence = order.fence();
+  mutex_.unlock();
+  try {
+    for (const auto& event : fence.events) event->wait();
+  } catch (...) {
+    mutex_.lock();
+    throw;
+  }
+  mutex_.lock();
+  order.pass(fence);
+  // Blocks freed meanwhile are awaited under the lock, or busy threads could keep this one forever.
+  order.drain();
+}
+
+[[gnu::noinline]] Placement::Handle Pool::retry(std::size_t bytes, std::uint64_t size,
+                                                backends::Stream* stream) {
+  if (!arena_.is_held_up()) refuse(bytes);
+  await_freed_blocks();
+  if (exceeds_limit(bytes)) refuse(bytes);
+  const Placement::Handle block = arena_.take(size, stream);
+  if (block == Placement::none) refuse(bytes);
+  return block;
 }
 
 [[gnu::noinline]] void Pool::refuse(std::size_t bytes) {
@@ -85,7 +114,7 @@ void Pool::trim() {
 
 std::string Pool::advice(std::size_t bytes) const {
   if (bytes > Arena::region_stride) return "Check how the size was computed.";
-  if (options_.limit_bytes && bytes > *options_.limit_bytes - current_) {
+  if (exceeds_limit(bytes)) {
     return "Free something, ask for less, or raise the limit.";
   }
   if (options_.reserve_up_front && arena_.reserved_bytes() == 0) {

@@ -74,6 +74,11 @@ class Pool {
 
  private:
   Block place(std::size_t bytes, std::size_t padded_bytes, backends::Stream* stream);
+  Placement::Handle retry(std::size_t bytes, std::uint64_t size, backends::Stream* stream);
+  void await_freed_blocks();
+  bool exceeds_limit(std::size_t bytes) const {
+    return options_.limit_bytes && bytes > *options_.limit_bytes - current_;
+  }
   [[noreturn]] void refuse(std::size_t bytes);
   std::string advice(std::size_t bytes) const;
   void settle_peaks();

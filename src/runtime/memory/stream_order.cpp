@@ -1,6 +1,7 @@
 #include "runtime/memory/stream_order.hpp"
 
 #include <new>
+#include <set>
 
 namespace coreyard {
 
@@ -46,6 +47,19 @@ void StreamOrder::forget(const backends::Stream& stream) noexcept {
   std::erase_if(waited_at_, [&](const auto& wait) {
     return wait.first.first == &stream || wait.first.second == &stream;
   });
+}
+
+StreamOrder::Fence StreamOrder::fence() const {
+  Fence fence{clock_, {}};
+  std::set<const backends::Stream*> recorded;
+  for (const auto& [end, range] : pending_) {
+    if (recorded.insert(range.stream).second) fence.events.push_back(range.stream->record());
+  }
+  return fence;
+}
+
+void StreamOrder::pass(const Fence& fence) {
+  std::erase_if(pending_, [&](const auto& range) { return range.second.freed_at <= fence.time; });
 }
 
 void StreamOrder::drain() {

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <utility>
+#include <vector>
 
 #include "backends/device.hpp"
 #include "runtime/memory/placement.hpp"
@@ -16,6 +18,12 @@ namespace coreyard {
 /// merges, so a stream never waits for one whose bytes it does not take.
 class StreamOrder {
  public:
+  /// The work on all that had been freed by `time`. Waiting for its events needs no lock.
+  struct Fence {
+    std::uint64_t time;
+    std::vector<std::unique_ptr<backends::Event>> events;
+  };
+
   bool is_idle() const { return pending_.empty(); }
 
   void release(Placement::Extent bytes, backends::Stream& stream) noexcept;
@@ -23,6 +31,9 @@ class StreamOrder {
   void claim(Placement::Extent bytes, backends::Stream* stream);
   /// `stream` has no work left, and its address may be reused.
   void forget(const backends::Stream& stream) noexcept;
+  Fence fence() const;
+  /// The fence's events have passed.
+  void pass(const Fence& fence);
   /// Returns once no queued work uses any free byte.
   void drain();
   /// The same for a destructor: see backends::Stream::finish.

@@ -31,11 +31,12 @@ class NotingStream final : public backends::Stream {
   int events = 0;
   int synchronisations = 0;
   bool broken = false;
+  std::function<void()> on_event_wait = [] {};
 
  private:
   struct Mark final : backends::Event {
     explicit Mark(const NotingStream* stream) : on(stream) {}
-    void wait() override {}
+    void wait() override { on->on_event_wait(); }
     const NotingStream* on;
   };
 };
@@ -75,6 +76,30 @@ TEST_F(PoolStreams, TheCallingThreadWaitsItself) {
   pool.deallocate(pool.allocate(KiB, &a), &a);
   pool.allocate(KiB, nullptr);
   EXPECT_EQ(a.synchronisations, 1);
+}
+
+TEST_F(PoolStreams, ThePoolStaysUsableWhileTrimWaits) {
+  pool.deallocate(pool.allocate(KiB, &a), &a);
+  int waits = 0;
+  a.on_event_wait = [&] {
+    ++waits;
+    pool.deallocate(pool.allocate(KiB, &b), &b);
+  };
+  pool.trim();
+  EXPECT_EQ(waits, 1);
+  EXPECT_EQ(b.synchronisations, 1);
+  EXPECT_EQ(pool.info().reserved, 0);
+}
+
+TEST_F(PoolStreams, ThePoolStaysUsableWhileARetryWaits) {
+  const Pool::Block hole = pool.allocate(600 * MiB, &a);
+  pool.allocate(2 * MiB, &a);
+  pool.deallocate(hole, &a);
+  std::uint64_t seen = 0;
+  a.on_event_wait = [&] { seen = pool.info().current; };
+  pool.allocate(700 * MiB, &a);
+  EXPECT_EQ(seen, 2 * MiB);
+  EXPECT_EQ(a.synchronisations, 0);
 }
 
 TEST_F(PoolStreams, NobodyWaitsForARetiredStream) {
