@@ -3,6 +3,7 @@ project(coreyard VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "The device layer for machine-learning programs on Linux")
 
 option(COREYARD_TESTS "Build the tests and the fake NVIDIA driver" OFF)
+option(COREYARD_PYTHON "Build the Python package" OFF)
 option(COREYARD_WERROR "Treat warnings as errors" OFF)
 set(COREYARD_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or address,undefined")
 
@@ -18,6 +19,10 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.8)
 
 add_subdirectory(src)
 include(cmake/install.cmake)
+
+if(COREYARD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(COREYARD_TESTS)
   enable_testing()

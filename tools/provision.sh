@@ -6,7 +6,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/coreyard
 declare -A debian=(
   [build]="g++ cmake ninja-build pkgconf libhwloc-dev libcli11-dev libfmt-dev nlohmann-json3-dev
            opencl-c-headers libeigen3-dev"
-  [test]="libgtest-dev libgmock-dev python3 python3-venv ca-certificates bzip2 pocl-opencl-icd
+  [test]="libgtest-dev libgmock-dev ccache python3-dev python3-venv ca-certificates bzip2 pocl-opencl-icd
           ocl-icd-opencl-dev librapidcheck-dev libtbb-dev"
   [lint]="git clang-format clang-tidy"
   [bench]="hyperfine hwloc-nox time libmimalloc2.0"
@@ -83,7 +83,7 @@ cached() {
   echo "$folder"
 }
 
-make_venv() { python3 -m venv "$1" && "$1/bin/pip" install -q -r "$2"; }
+make_venv() { python3 -m venv "$1" && "$1/bin/pip" install -q  -r "$2"; }
 unpack_wheels() { "$venv/bin/pip" install -q --no-deps --target "$1" -r "$2"; }
 
 provide_python() { venv=$(cached tools "$root/tools/requirements.txt" make_venv); }

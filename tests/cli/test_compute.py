@@ -1,5 +1,13 @@
 import pytest
-from support import column, coreyard, devices, fake_driver, report, write_machine
+from support import (
+    column,
+    coreyard,
+    devices,
+    fake_driver,
+    report,
+    without_real_driver,
+    write_machine,
+)
 
 
 def woken(log):
@@ -65,6 +73,7 @@ def test_check_covers_the_cpu_and_every_visible_gpu():
         assert device["upload_bytes_per_second"] > 0 and device["add_bytes_per_second"] > 0
 
 
+@without_real_driver
 def test_check_on_two_opencl_devices(tmp_path):
     variables = {"POCL_DEVICES": "pthread pthread", "POCL_CACHE_DIR": tmp_path}
     checked = report("check", "--backend", "opencl", env=variables)["devices"]
@@ -100,6 +109,7 @@ def test_check_fails_when_the_driver_lists_nothing_because_it_is_broken():
         ("opencl", {"OCL_ICD_VENDORS": "/nonexistent"}, "opencl was requested, but"),
     ],
 )
+@without_real_driver
 def test_an_unavailable_backend_says_why(backend, variables, words):
     run = coreyard("check", "--backend", backend, env=variables, status=1)
     assert words in run.stderr and run.stdout == ""

@@ -17,6 +17,7 @@ from support import (
     fake_driver,
     recordings,
     visible_order,
+    without_real_driver,
     write_machine,
     write_tree,
 )
@@ -160,6 +161,7 @@ def test_visibility_is_unknown_when_only_cuda_knows_and_it_fails(fault, code, wo
         ("cuDriverGetVersion=34,cuInit=34", "driver-stub", "fake-nvidia/libcuda.so.1"),
     ],
 )
+@without_real_driver
 def test_a_broken_driver_is_not_zero_devices(faults, code, words):
     variables = fake_driver("two_t4", FAKE_NVIDIA_FAULTS=faults, COREYARD_DRIVER_TIMEOUT=2)
     machine = devices(env=variables)
@@ -185,6 +187,7 @@ def test_one_failing_gpu_does_not_hide_the_others(fault):
     assert codes(machine) == ["gpu-failed"]
 
 
+@without_real_driver
 def test_cuda_finds_the_gpus_where_there_is_neither_nvml_nor_proc(tmp_path):
     (tmp_path / "libnvidia-ml.so.1").write_text("truncated")
     variables = fake_driver("two_t4", LD_LIBRARY_PATH=f"{tmp_path}:{BUILD}/fake-nvidia")

@@ -3,6 +3,8 @@
 import json
 import os
 import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,11 @@ MIB = 1 << 20
 
 # The caller's own masks must not reach the program under test.
 _STEERING = ("CUDA_", "ROCR_", "HIP_", "ZE_", "FAKE_", "COREYARD_", "NO_COLOR", "LC_", "LANG")
+
+
+without_real_driver = pytest.mark.skipif(
+    Path("/proc/driver/nvidia").exists(), reason="This machine's own NVIDIA driver would show"
+)
 
 
 def environment(**variables):
@@ -32,6 +39,24 @@ def coreyard(*arguments, env=None, status=0, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120} | options
     run = subprocess.run(
         [PROGRAM, *map(str, arguments)], env=environment(**env or {}), text=True, **options
+    )
+    assert run.returncode == status, f"{run.stdout}{run.stderr}"
+    return run
+
+
+def python(code, *arguments, env=None, status=0, interpreter=sys.executable):
+    """Runs `code` in a new interpreter that can import the built package. The runtime is
+    process-wide, so each test of it needs one."""
+    quiet = {"JAX_PLATFORMS": "cpu", "NO_GCE_CHECK": "true", "PYTHONDONTWRITEBYTECODE": 1}
+    path = f"{BUILD / 'python'}:{ROOT / 'tests'}"
+    run = subprocess.run(
+        [interpreter, "-c", textwrap.dedent(code), *map(str, arguments)],
+        env=environment(
+            **{"PYTHONPATH": path, "COREYARD_BACKEND": None if env else "cpu"} | quiet | (env or {})
+        ),
+        capture_output=True,
+        text=True,
+        timeout=300,
     )
     assert run.returncode == status, f"{run.stdout}{run.stderr}"
     return run

@@ -1,0 +1,29 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN coreyard
+  src/config.cpp src/errors.cpp src/machine.cpp src/module.cpp src/numpy_memory.cpp src/scopes.cpp
+  src/tensors.cpp)
+target_compile_options(nanobind-static-coreyard PRIVATE -w)
+target_link_libraries(_core PRIVATE coreyard_runtime coreyard_view)
+target_link_options(_core PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# <build>/python is importable as it stands.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/coreyard)
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH_USE_LINK_PATH ON)
+file(MAKE_DIRECTORY ${package})
+file(GLOB entries CONFIGURE_DEPENDS coreyard/*)
+foreach(entry ${entries})
+  cmake_path(GET entry FILENAME name)
+  file(CREATE_LINK ${entry} ${package}/${name} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  # The command is the native program itself, so the package and it each get a probe to find.
+  install(TARGETS _core DESTINATION coreyard COMPONENT wheel)
+  install(TARGETS coreyard-probe DESTINATION coreyard/libexec/coreyard COMPONENT wheel)
+  install(TARGETS coreyard_program DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+  install(TARGETS coreyard-probe DESTINATION ${SKBUILD_DATA_DIR}/libexec/coreyard COMPONENT wheel)
+endif()

@@ -1,0 +1,45 @@
+"""The device layer for machine-learning programs.
+
+`import coreyard as tf` runs TensorFlow's device code unchanged: `config`, `device`, `test` and
+their kin. `machine` and `track_memory` are Coreyard's own.
+"""
+
+from . import _core, compat, config, debugging, errors, experimental, math, sysconfig, test
+from ._devices import DeviceSpec, device, list_local_devices
+from ._dlpack import from_dlpack
+from ._dtypes import DType, TensorShape, float32, float64, int32, int64
+from ._machine import machine
+from ._session import ConfigProto, GPUOptions, Session
+from ._tensor import Tensor, add, constant
+from ._tracking import track_memory
+
+__version__ = _core.build_info().version
+
+__all__ = [
+    "ConfigProto",
+    "DType",
+    "DeviceSpec",
+    "GPUOptions",
+    "Session",
+    "Tensor",
+    "TensorShape",
+    "add",
+    "compat",
+    "config",
+    "constant",
+    "debugging",
+    "device",
+    "errors",
+    "experimental",
+    "float32",
+    "float64",
+    "from_dlpack",
+    "int32",
+    "int64",
+    "list_local_devices",
+    "machine",
+    "math",
+    "sysconfig",
+    "test",
+    "track_memory",
+]

@@ -1,0 +1,63 @@
+"""Sharing memory with other libraries through DLPack."""
+
+from typing import Any
+
+from . import _core
+from ._core import Tensor
+
+# DLPack's device types.
+_CPU, _CUDA, _PINNED_HOST, _OPENCL = 1, 2, 3, 4
+
+
+def dlpack_device(tensor: Any) -> tuple[int, int]:
+    if ":CPU:" in tensor.device:
+        return _CPU, 0
+    ordinal = tensor._home.cuda_ordinal
+    return (_OPENCL, 0) if ordinal is None else (_CUDA, ordinal)
+
+
+def export(
+    tensor: Any,
+    *,
+    stream: Any = None,
+    max_version: Any = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> Any:
+    """A DLPack capsule for the tensor's own memory. Its queued work is done when this returns."""
+    if copy or dl_device not in (None, dlpack_device(tensor)):
+        raise BufferError("Coreyard shares memory where it lies. Copy it with constant() first.")
+    return tensor._capsule()
+
+
+def _cuda_device(ordinal: int) -> _core.Device:
+    runtime = _core.runtime()
+    for logical in runtime.logical_devices(_core.DeviceType.GPU):
+        if (device := runtime.device(logical.name)).cuda_ordinal == ordinal:
+            return device
+    raise BufferError(f"The array is on CUDA device {ordinal}, which is not visible to Coreyard.")
+
+
+def from_dlpack(x: Any) -> Tensor:
+    """A tensor over the memory of a contiguous NumPy, PyTorch or other array, with no copy.
+
+    It sees later changes to that memory, and keeps it alive.
+    """
+    is_capsule = type(x).__name__ == "PyCapsule"
+    if not is_capsule and not hasattr(x, "__dlpack_device__"):
+        raise TypeError(f"Expected an array that supports DLPack, not {type(x).__name__}.")
+    kind, ordinal = (_CPU, 0) if is_capsule else x.__dlpack_device__()
+    if kind == _CUDA:
+        device = _cuda_device(ordinal)
+        x = x.__dlpack__(stream=device.native_stream())
+    elif kind in (_CPU, _PINNED_HOST):
+        device = _core.runtime().device("CPU:0")
+    else:
+        raise BufferError(f"Coreyard shares CPU and CUDA memory, not DLPack's device type {kind}.")
+    try:
+        return _core.wrap(x, device)
+    except TypeError as error:
+        raise BufferError(
+            "Only contiguous float32, float64, int32 and int64 arrays that need no gradient can be "
+            "shared. constant() makes a copy."
+        ) from error

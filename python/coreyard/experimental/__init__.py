@@ -1,0 +1,5 @@
+"""TensorFlow's names for DLPack."""
+
+from . import dlpack
+
+__all__ = ["dlpack"]

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <optional>
+
+#include "coreyard/coreyard.hpp"
+
+// The extension module coreyard._core. Its names are private; _core.pyi lists them.
+
+namespace coreyard::python {
+
+namespace nb = nanobind;
+
+/// Where a bad setting is a ValueError, bad operands are TensorFlow's InvalidArgumentError.
+class BadOperands : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The process's runtime, made on first use and never destroyed. Call it with the GIL held.
+Runtime& runtime();
+
+/// Puts the calling thread into the scope of the current `with device(...)` block, if there is one.
+/// That scope lives in a context variable, so that it follows asyncio's tasks as well as threads.
+void enter_python_scope(std::optional<DeviceScope>& scope);
+
+void bind_config(nb::module_& module);
+void bind_errors();
+void bind_machine(nb::module_& module);
+void bind_numpy_memory(nb::module_& module);
+void bind_scopes(nb::module_& module);
+void bind_tensors(nb::module_& module);
+
+}  // namespace coreyard::python

@@ -1,0 +1,17 @@
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+
+#include "bindings.hpp"
+#include "cli/machine_view.hpp"
+
+namespace coreyard::python {
+
+void bind_machine(nb::module_& module) {
+  module.def("describe_machine", [] {
+    const nb::gil_scoped_release released;
+    const Machine machine = discover_machine();
+    return std::pair(to_json(machine), cli::render_machine({}, machine));
+  });
+}
+
+}  // namespace coreyard::python
