@@ -42,7 +42,7 @@ int32 = DType("int32", "i", 4)
 int64 = DType("int64", "q", 8)
 
 _BY_NAME = {dtype.name: dtype for dtype in (float32, float64, int32, int64)}
-_ALIASES = {"float": "float32", "double": "float64", "int": "int64"}
+_ALIASES = {"float": "float32", "double": "float64"}
 
 
 def _name_of(value: object) -> str:
@@ -66,11 +66,27 @@ class TensorShape(tuple[int, ...]):
     def rank(self) -> int:
         return len(self)
 
+    ndims = rank
+
     def as_list(self) -> list[int]:
         return list(self)
 
     def num_elements(self) -> int:
         return math.prod(self)
+
+    def __getitem__(self, key: Any) -> Any:
+        found = super().__getitem__(key)
+        return TensorShape(found) if isinstance(key, slice) else found
+
+    def __add__(self, other: Any) -> "TensorShape":
+        return TensorShape((*self, *other))
+
+    def __radd__(self, other: Any) -> "TensorShape":
+        return TensorShape((*other, *self))
+
+    def __bool__(self) -> bool:
+        """True, also for a scalar's: in TensorFlow only an unknown shape is false."""
+        return True
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, tuple | list) and tuple(self) == tuple(other)

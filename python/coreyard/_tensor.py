@@ -47,10 +47,18 @@ def add(x: Any, y: Any, name: str | None = None) -> Tensor:
     result = _core.add(x, y)
     if result is not None:
         return result
-    typed = next((operand for operand in (x, y) if isinstance(operand, Tensor)), None)
-    if not isinstance(x, Tensor):
-        x = constant(x, None if typed is None else typed.dtype)
-    return add(x, y if isinstance(y, Tensor) else constant(y, x.dtype))
+    x = _operand(x, y)
+    return add(x, _operand(y, x))
+
+
+def _operand(value: Any, other: Any) -> Tensor:
+    """`value` as a tensor, of `other`'s type if it can be. If not, the addition refuses them."""
+    if isinstance(value, Tensor):
+        return value
+    try:
+        return constant(value, other.dtype if isinstance(other, Tensor) else None)
+    except TypeError:
+        return constant(value)
 
 
 def evaluate(value: Any) -> Any:
@@ -59,6 +67,8 @@ def evaluate(value: Any) -> Any:
         return {key: evaluate(item) for key, item in value.items()}
     if type(value) in (list, tuple):
         return type(value)(map(evaluate, value))
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(map(evaluate, value))
     return value.numpy() if isinstance(value, Tensor) else value
 
 
@@ -122,7 +132,11 @@ class _Methods:
             return NotImplemented
         if self.ndim == 0 and not isinstance(other, list) and getattr(other, "ndim", 0) == 0:
             return self.tolist() == (other.tolist() if isinstance(other, Tensor) else other)
-        return self.__array__() == evaluate(other)
+        left, right = self.__array__(), evaluate(other)
+        try:
+            return left == right
+        except ValueError:  # The shapes do not fit.
+            return False
 
     def __ne__(self: Any, other: Any) -> Any:
         equal = self.__eq__(other)
@@ -144,10 +158,15 @@ class _Methods:
     def __int__(self) -> int:
         return int(self._only(TypeError))
 
+    def __index__(self: Any) -> int:
+        if self.ndim != 0 or not self.dtype.is_integer:
+            raise TypeError("Only an integer scalar tensor can be an index.")
+        return int(self)
+
     def __len__(self) -> int:
         if self.ndim == 0:
             raise TypeError("Scalar tensor has no `len()`")
-        return self.shape[0]
+        return int(self.shape[0])
 
     def __reduce__(self: Any) -> tuple[Any, ...]:
         return _restore, (_elements(self), tuple(self.shape))
@@ -160,8 +179,9 @@ class _Methods:
         text = str(value) if self.ndim == 0 else show(value)
         return f"\n{text}" if "\n" in text else text
 
-    def __repr__(self) -> str:
-        return f"<tf.Tensor: shape={self.shape}, dtype={self.dtype.name}, numpy={self._text(repr)}>"
+    def __repr__(self: Any) -> str:
+        value = self._text(repr) if self.ndim else self.tolist()
+        return f"<tf.Tensor: shape={self.shape}, dtype={self.dtype.name}, numpy={value}>"
 
     def __str__(self) -> str:
         return f"tf.Tensor({self._text(str)}, shape={self.shape}, dtype={self.dtype.name})"

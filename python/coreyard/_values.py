@@ -26,7 +26,7 @@ def flatten(value: Any) -> tuple[Shape, list[Any]]:
 def nest(elements: list[Any], shape: Shape) -> Any:
     """The reverse of `flatten`."""
     if len(shape) <= 1:
-        return elements if shape else elements[0]
+        return elements if len(shape) == 1 else elements[0]
     step = math.prod(shape[1:])
     return [nest(elements[row * step : (row + 1) * step], shape[1:]) for row in range(shape[0])]
 
@@ -35,9 +35,10 @@ def _infer_dtype(value: Any, elements: list[Any]) -> DType:
     first = value
     while isinstance(first, list | tuple) and first:
         first = first[0]
-    if hasattr(first, "dtype"):
+    has_floats = any(isinstance(element, float) for element in elements)
+    if hasattr(first, "dtype") and (as_dtype(first.dtype).is_floating or not has_floats):
         return as_dtype(first.dtype)
-    if not elements or any(isinstance(element, float) for element in elements):
+    if has_floats or not elements:
         return float32
     return int32 if min(elements) >= -(1 << 31) and max(elements) < 1 << 31 else int64
 
@@ -59,8 +60,13 @@ def to_buffer(value: Any, dtype: DType | None) -> tuple[Shape, Any]:
             raise ValueError(f"Cannot convert {element!r} to a tensor: it is not a number.")
     dtype = dtype or _infer_dtype(value, elements)
     try:
-        return shape, array(dtype._code, elements)
+        values = array(dtype._code, elements)
     except TypeError:
         raise TypeError(f"Cannot convert floats to a tensor of dtype {dtype.name}.") from None
     except OverflowError:
         raise ValueError(f"An integer is out of range for {dtype.name}.") from None
+    if dtype is float32 and not math.isfinite(sum(values)):
+        for element, stored in zip(elements, values, strict=True):
+            if math.isinf(stored) and not math.isinf(element):
+                raise ValueError(f"{element} is out of range for float32. Ask for float64.")
+    return shape, values

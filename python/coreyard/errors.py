@@ -15,8 +15,12 @@ class OpError(Exception):
 
     error_code = 2
 
-    def __init__(self, node_def: object, op: object, message: str) -> None:
+    def __init__(
+        self, node_def: object, op: object, message: str, error_code: int | None = None
+    ) -> None:
         super().__init__(node_def, op, message)
+        if error_code is not None:
+            self.error_code = error_code
         self.node_def = node_def
         self.op = op
         self.message = message
