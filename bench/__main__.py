@@ -3,10 +3,16 @@
 import argparse
 from pathlib import Path
 
-from bench import devices, memory, threads
+from bench import devices, memory, package, threads, tracking
 from bench.harness import Setup
 
-SUITES = {"devices": devices.run, "memory": memory.run, "threads": threads.run}
+SUITES = {
+    "devices": devices.run,
+    "memory": memory.run,
+    "threads": threads.run,
+    "package": package.run,
+    "tracking": tracking.run,
+}
 
 
 def main() -> None:

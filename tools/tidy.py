@@ -41,7 +41,8 @@ def main() -> int:
             print(result.stdout or result.stderr, flush=True)
         return result.returncode == 0
 
-    entries = json.loads((build / "compile_commands.json").read_text())
+    listed = json.loads((build / "compile_commands.json").read_text())
+    entries = [entry for entry in listed if Path(entry["file"]).is_relative_to(ROOT)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(check, entries))
     return 0 if results and all(results) else 1

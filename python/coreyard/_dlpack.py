@@ -58,6 +58,6 @@ def from_dlpack(x: Any) -> Tensor:
         return _core.wrap(x, device)
     except TypeError as error:
         raise BufferError(
-            "Only contiguous float32, float64, int32 and int64 arrays that need no gradient can be "
-            "shared. constant() makes a copy."
+            "Only contiguous float32, float64, int32 and int64 arrays can be shared. "
+            "constant() makes a copy."
         ) from error

@@ -43,6 +43,20 @@ TEST_P(HostOnly, EveryInstructionSetEqualsAPlainLoop) {
   }
 }
 
+TEST_P(HostOnly, SumsTooLargeForTheCacheAreRightAtEveryAlignment) {
+  constexpr std::size_t count = MiB + 5;
+  const auto a = random_numbers<std::int32_t>(count, 1);
+  for (const cpu::AddKernels& kernels : cpu::runnable_add_kernels()) {
+    for (const std::size_t shift : {0, 1, 4}) {
+      std::vector<std::uint32_t> out(count + shift + 1, 7);
+      kernels[DType::int32](&out[shift], a.data(), a.data(), count * sizeof a[0], false);
+      EXPECT_TRUE(std::equal(a.begin(), a.end(), &out[shift],
+                             [](std::uint32_t in, std::uint32_t sum) { return sum == 2 * in; }));
+      EXPECT_EQ(out.back(), 7U);
+    }
+  }
+}
+
 TEST_P(HostOnly, NamesTheWidestInstructionSet) {
 #if defined(__x86_64__)
   const char* below_avx512 = __builtin_cpu_supports("avx2") ? "avx2" : "sse2";

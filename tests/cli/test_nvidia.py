@@ -129,6 +129,7 @@ def test_an_index_among_unlike_gpus_is_asked_of_cuda_without_waking_any(tmp_path
     machine = devices(env=fake_driver("mixed", CUDA_VISIBLE_DEVICES=0, FAKE_NVIDIA_LOG=log))
     assert visible_order(machine) == [1]
     assert events(log) == ["nvmlInit", "cuInit"]
+    assert codes(devices(env=fake_driver("mixed", CUDA_VISIBLE_DEVICES="1,7"))) == ["gpus-hidden"]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,10 @@
 #include <cstdint>
 #include <cstring>
 
+#if defined(__x86_64__)
+#include <emmintrin.h>
+#endif
+
 // The choice among instruction sets is a plain table, because the resolvers that target_clones
 // makes run before a sanitizer's runtime has started. Vectors are spelled out, because `out` may
 // alias an input, which would make an auto-vectoriser take its scalar path.
@@ -35,6 +39,22 @@ template <typename T, std::size_t vector_bytes>
     for (; i < count; ++i) out[i] = a[i] + scalar;
     return;
   }
+#if defined(__x86_64__)
+  // A result this large would not stay in the cache, and storing past it saves reading it in first.
+  constexpr std::size_t streaming_bytes = 4 << 20;
+  if (size >= streaming_bytes && reinterpret_cast<std::uintptr_t>(out) % sizeof(__m128i) == 0) {
+    for (; i + lanes <= count; i += lanes) {
+      std::memcpy(&left, a + i, vector_bytes);
+      std::memcpy(&right, b + i, vector_bytes);
+      left += right;
+      for (std::size_t part = 0; part < vector_bytes / sizeof(__m128i); ++part) {
+        _mm_stream_si128(reinterpret_cast<__m128i*>(out + i) + part,
+                         reinterpret_cast<const __m128i*>(&left)[part]);
+      }
+    }
+    _mm_sfence();
+  }
+#endif
   for (; i + lanes <= count; i += lanes) {
     std::memcpy(&left, a + i, vector_bytes);
     std::memcpy(&right, b + i, vector_bytes);

@@ -116,7 +116,10 @@ bool apply_masks(const Environment& environment, Machine& machine) {
         mask->find_first_of("0123456789") == std::string::npos || *mask == "-1";
     return (count_known || names_no_index) && settle(selection, mask_variable);
   }
-  if (mig || (mask && (!count_known || selection.positions.size() < gpus.size()))) return false;
+  if (mig || (mask && (!count_known || selection.positions.size() < gpus.size()))) {
+    if (count_known) report_complaint(machine, Vendor::nvidia, mask_variable, selection);
+    return false;
+  }
   settle(selection, mask_variable);
   for (Gpu* gpu : gpus) gpu->visible_index.reset();
   return true;
