@@ -17,7 +17,13 @@ ENVIRONMENT = os.environ | {
     "HWLOC_PLUGINS_PATH": "/nonexistent",
     "JAX_PLATFORMS": "cpu",
     "NO_GCE_CHECK": "true",
+    "PYTHONDONTWRITEBYTECODE": "",
 }
+
+# TensorFlow would also import JAX, which only happens to be installed beside it.
+LIST_DEVICES = (
+    "import sys; sys.modules['jax'] = None; import {} as tf; tf.config.list_physical_devices()"
+)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,7 @@ import json
 import subprocess
 from collections.abc import Iterator
 
-from bench.harness import ENVIRONMENT, Result, Setup, speedup, time_commands
-
-LIST = "import {} as tf; tf.config.list_physical_devices()"
+from bench.harness import ENVIRONMENT, LIST_DEVICES, Result, Setup, speedup, time_commands
 
 CALLS = """
 import json, statistics, timeit
@@ -28,8 +26,10 @@ print(json.dumps({name: statistics.median(row[name] for row in rounds) for name 
 
 def run(setup: Setup) -> Iterator[Result]:
     python = ["env", f"PYTHONPATH={setup.build / 'python'}", str(setup.peers), "-c"]
-    bare, ours = time_commands([[*python, "pass"], [*python, LIST.format("coreyard")]], 5, 10)
-    [theirs] = time_commands([[*python, LIST.format("tensorflow")]], rounds=1, runs=3)
+    bare, ours = time_commands(
+        [[*python, "pass"], [*python, LIST_DEVICES.format("coreyard")]], 5, 10
+    )
+    [theirs] = time_commands([[*python, LIST_DEVICES.format("tensorflow")]], rounds=1, runs=3)
     yield speedup("import and list / TensorFlow", ours - bare, theirs - bare, 100)
 
     calls = subprocess.run([*python, CALLS], env=ENVIRONMENT, capture_output=True, check=True)
