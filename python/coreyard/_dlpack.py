@@ -30,8 +30,12 @@ def export(
     return tensor._capsule()
 
 
-def _cuda_device(ordinal: int) -> _core.Device:
+def _home(kind: int, ordinal: int) -> _core.Device:
     runtime = _core.runtime()
+    if kind in (_CPU, _PINNED_HOST):
+        return runtime.device("CPU:0")
+    if kind != _CUDA:
+        raise BufferError(f"Coreyard shares CPU and CUDA memory, not DLPack's device type {kind}.")
     for logical in runtime.logical_devices(_core.DeviceType.GPU):
         if (device := runtime.device(logical.name)).cuda_ordinal == ordinal:
             return device
@@ -43,19 +47,14 @@ def from_dlpack(x: Any) -> Tensor:
 
     It sees later changes to that memory, and keeps it alive.
     """
-    is_capsule = type(x).__name__ == "PyCapsule"
-    if not is_capsule and not hasattr(x, "__dlpack_device__"):
+    if hasattr(x, "__dlpack_device__"):
+        device = _home(*x.__dlpack_device__())
+        if device.cuda_ordinal is not None:
+            x = x.__dlpack__(stream=device.native_stream())
+    elif type(x).__name__ != "PyCapsule":
         raise TypeError(f"Expected an array that supports DLPack, not {type(x).__name__}.")
-    kind, ordinal = (_CPU, 0) if is_capsule else x.__dlpack_device__()
-    if kind == _CUDA:
-        device = _cuda_device(ordinal)
-        x = x.__dlpack__(stream=device.native_stream())
-    elif kind in (_CPU, _PINNED_HOST):
-        device = _core.runtime().device("CPU:0")
-    else:
-        raise BufferError(f"Coreyard shares CPU and CUDA memory, not DLPack's device type {kind}.")
     try:
-        return _core.wrap(x, device)
+        return _core.wrap(x, _home)
     except TypeError as error:
         raise BufferError(
             "Only contiguous float32, float64, int32 and int64 arrays can be shared. "

@@ -125,13 +125,14 @@ class _Methods:
 
     def __eq__(self: Any, other: Any) -> Any:
         try:
-            if not isinstance(other, Tensor):
-                sizes, values = to_buffer(other, self.dtype)
-                other = nest(values.tolist(), sizes)
+            # Python's 0.1 has no type of its own, and is rounded as the tensor's values were.
+            if not hasattr(other, "dtype"):
+                sizes, values = to_buffer(other, self.dtype if self.dtype.is_floating else None)
+                other = nest(values.tolist(), sizes) if self.dtype.is_floating else other
         except (TypeError, ValueError):
             return NotImplemented
         if self.ndim == 0 and not isinstance(other, list) and getattr(other, "ndim", 0) == 0:
-            return self.tolist() == (other.tolist() if isinstance(other, Tensor) else other)
+            return self.tolist() == (other.tolist() if hasattr(other, "tolist") else other)
         left, right = self.__array__(), evaluate(other)
         try:
             return left == right

@@ -11,7 +11,7 @@ from ._gpu_memory import Figures, gpu_memory
 from ._resident import ResidentPeak
 
 # NumPy keeps its handler in a context variable too, so the two always agree on who encloses whom.
-_innermost: ContextVar[_core.MemoryBlock | None] = ContextVar("coreyard.memory", default=None)
+_innermost: ContextVar["MemoryTracker | None"] = ContextVar("coreyard.memory", default=None)
 
 
 def _find_numpy() -> tuple[object | None, bool]:
@@ -44,30 +44,38 @@ class MemoryTracker:
     """The memory of one `with` block, in bytes: live inside it, and frozen after it."""
 
     _resident: ResidentPeak
+    _outer: "MemoryTracker | None"
+    _outer_handler: object
 
     def __init__(self, limit: int | None) -> None:
         self._limit = limit
         self._block: _core.MemoryBlock | None = None
         self._final_gpus: dict[str, dict[str, Figures]] | None = None
+        self._closed = False
 
     def __enter__(self) -> "MemoryTracker":
         if self._block is not None:
             raise RuntimeError("This tracker has been entered before. Call track_memory() again.")
         self._numpy, huge_zeros = _find_numpy()
         self._outer = _innermost.get()
-        block = _core.MemoryBlock(self._limit, huge_zeros, self._outer)
+        block = _core.MemoryBlock(
+            self._limit, huge_zeros, self._outer._block if self._outer else None
+        )
         if self._numpy is not None:
             self._outer_handler = _core.set_numpy_handler(self._numpy, block.numpy_handler())
-        _innermost.set(block)
+        _innermost.set(self)
         self._resident = ResidentPeak()
         self._block = block
         return self
 
     def __exit__(self, *exception: object) -> None:
         block = self._entered()
-        if self._numpy is not None:
-            _core.set_numpy_handler(self._numpy, self._outer_handler)
-        _innermost.set(self._outer)
+        self._closed = True
+        # A block in a generator may end out of turn. It is then left when those inside it are.
+        while (last := _innermost.get()) is not None and last._closed:
+            if last._numpy is not None:
+                _core.set_numpy_handler(last._numpy, last._outer_handler)
+            _innermost.set(last._outer)
         self._resident.stop()
         block.close()
         self._final_gpus = gpu_memory()

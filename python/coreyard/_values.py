@@ -49,8 +49,12 @@ def to_buffer(value: Any, dtype: DType | None) -> tuple[Shape, Any]:
         import numpy
 
         found = numpy.asarray(value)
-        name = (dtype or as_dtype(found.dtype)).name
-        return found.shape, numpy.ascontiguousarray(found, dtype=name).reshape(-1)
+        dtype = dtype or as_dtype(found.dtype)
+        if dtype.is_integer and found.size > 0 and not numpy.can_cast(found.dtype, dtype.name):
+            limit = 1 << (8 * dtype.size - 1)
+            if not -limit <= found.min().item() <= found.max().item() < limit:
+                raise ValueError(f"A value is out of range for {dtype.name}.")
+        return found.shape, numpy.ascontiguousarray(found, dtype=dtype.name).reshape(-1)
 
     shape, elements = flatten(value)
     for element in elements:

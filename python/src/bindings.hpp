@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "coreyard/coreyard.hpp"
+#include "gil.hpp"
 
 // The extension module coreyard._core. Its names are private; _core.pyi lists them.
 

@@ -11,7 +11,7 @@ namespace coreyard::python {
 namespace {
 
 using namespace nb::literals;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using Waits = nb::call_guard<WithoutGil>;
 
 template <typename Listed>
 void bind_listed(nb::module_& module, const char* name) {
@@ -89,20 +89,20 @@ void bind_config(nb::module_& module) {
           [](const Device& self) {
             return reinterpret_cast<std::uintptr_t>(self.stream().native());
           },
-          WithoutGil())
-      .def("memory_info", &Device::memory_info, WithoutGil())
-      .def("reset_memory_stats", &Device::reset_memory_stats, WithoutGil());
+          Waits())
+      .def("memory_info", &Device::memory_info, Waits())
+      .def("reset_memory_stats", &Device::reset_memory_stats, Waits());
 
   const auto any_type = "type"_a = nb::none();
   nb::class_<Runtime>(module, "Runtime")
       .def_prop_ro("backend_reason", &Runtime::backend_reason)
       .def("physical_devices", &Runtime::physical_devices, any_type)
       .def("visible_devices", &Runtime::visible_devices, any_type)
-      .def("logical_devices", &Runtime::logical_devices, any_type, WithoutGil())
-      .def("details", &Runtime::details, WithoutGil())
-      .def("list_local_devices", &Runtime::list_local_devices, WithoutGil())
+      .def("logical_devices", &Runtime::logical_devices, any_type, Waits())
+      .def("details", &Runtime::details, Waits())
+      .def("list_local_devices", &Runtime::list_local_devices, Waits())
       .def("gpu_device_name", &Runtime::gpu_device_name)
-      .def("device", named_device, WithoutGil())
+      .def("device", named_device, Waits())
       .def("config", &Runtime::config)
       .def("configure", &Runtime::configure)
       .def("set_visible_devices", &Runtime::set_visible_devices, "devices"_a, any_type)

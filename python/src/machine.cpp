@@ -8,7 +8,7 @@ namespace coreyard::python {
 
 void bind_machine(nb::module_& module) {
   module.def("describe_machine", [] {
-    const nb::gil_scoped_release released;
+    const WithoutGil released;
     const Machine machine = discover_machine();
     return std::pair(to_json(machine), cli::render_machine({}, machine));
   });

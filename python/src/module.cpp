@@ -9,7 +9,7 @@ namespace coreyard::python {
 namespace {
 
 void show_notice(Notice kind, std::string_view message) {
-  const nb::gil_scoped_acquire gil;
+  const WithGil gil;
   const std::string text(message);
   if (kind == Notice::placement) {
     PySys_FormatStderr("%s\n", text.c_str());
@@ -32,7 +32,7 @@ Runtime& runtime() {
       .soft_placement = true,
       .on_notice = show_notice,
   };
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   auto made = std::make_unique<Runtime>(config);
   return instance.compare_exchange_strong(existing, made.get()) ? *made.release() : *existing;
 }

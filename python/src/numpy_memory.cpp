@@ -203,7 +203,7 @@ ArrayPool& array_pool() {
   if (instance != nullptr) return *instance;
   Runtime& owner = runtime();
   Device cpu = [&] {
-    const nb::gil_scoped_release released;
+    const WithoutGil released;
     return owner.device("CPU:0");
   }();
   if (instance == nullptr) instance = new ArrayPool(std::move(cpu));
@@ -283,7 +283,7 @@ void bind_numpy_memory(nb::module_& module) {
   nb::class_<MemoryBlock>(module, "MemoryBlock")
       .def(nb::init<std::optional<std::uint64_t>, bool, const MemoryBlock*>(),
            "limit_bytes"_a.none(), "huge_zeros"_a, "outer"_a.none())
-      .def("close", &MemoryBlock::close, nb::call_guard<nb::gil_scoped_release>())
+      .def("close", &MemoryBlock::close, nb::call_guard<WithoutGil>())
       .def("read", &MemoryBlock::read)
       .def("numpy_handler", &MemoryBlock::numpy_handler);
   module.def("set_numpy_handler", set_numpy_handler);

@@ -37,7 +37,7 @@ Tensor placed(std::size_t elements, Work work) {
   std::optional<DeviceScope> scope;
   enter_python_scope(scope);
   if (elements < 4096 && instance.backend() == Backend::cpu) return work(instance);
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   return work(instance);
 }
 
@@ -50,7 +50,7 @@ class Operand {
     } else if (std::int32_t whole = 0;
                PyLong_CheckExact(value.ptr()) && nb::try_cast(value, whole)) {
       whole_ = whole;
-    } else if (nb::isinstance<Tensor>(value)) {
+    } else if (nb::isinstance<Tensor>(value) && nb::inst_ready(value)) {
       tensor = nb::inst_ptr<Tensor>(value);
     }
   }
@@ -106,7 +106,7 @@ nb::bytes to_bytes(const Tensor& self) {
   nb::bytes bytes(nullptr, self.size() * size_of(self.dtype()));
   void* data = PyBytes_AS_STRING(bytes.ptr());
   {
-    const nb::gil_scoped_release released;
+    const WithoutGil released;
     self.read(self.dtype(), data, self.size());
   }
   return bytes;
@@ -118,7 +118,7 @@ nb::ndarray<> to_dlpack(const Tensor& self) {
   const auto ordinal = device.cuda_ordinal();
   if (device.backend() != Backend::cpu) {
     if (!ordinal) throw nb::buffer_error("A tensor on an OpenCL device has no address to share.");
-    const nb::gil_scoped_release released;
+    const WithoutGil released;
     device.stream().synchronize();
   }
   const nb::capsule owner(new Tensor(self),
@@ -134,13 +134,9 @@ nb::ndarray<> to_dlpack(const Tensor& self) {
           ordinal.value_or(0)};
 }
 
-Tensor wrap(const AnyArray& array, const Device& device) {
-  const auto ordinal = device.cuda_ordinal();
-  const bool on_cuda = array.device_type() == nb::device::cuda::value;
-  if (on_cuda != ordinal.has_value() || (on_cuda && array.device_id() != ordinal)) {
-    throw nb::buffer_error(
-        "The memory is on another device. Pass the array itself, not its capsule.");
-  }
+/// `home` gives the Device for a DLPack device type and number, which a capsule tells only here.
+Tensor wrap(const AnyArray& array, const nb::callable& home) {
+  const auto device = nb::cast<Device>(home(array.device_type(), array.device_id()));
   return runtime().wrap(device, type_of(array),
                         {array.shape_ptr(), array.shape_ptr() + array.ndim()},
                         const_cast<void*>(array.data()), std::make_shared<AnyArray>(array));

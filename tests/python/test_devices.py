@@ -196,6 +196,7 @@ def test_a_gpu_tensor_is_shared_under_cudas_own_number():
     tensor = tf.add([1, 2], 1)
     assert tensor.__dlpack_device__() == (2, 1)
     shared = tf.from_dlpack(tensor)
+    assert tf.from_dlpack(tf.experimental.dlpack.to_dlpack(tensor)).device == tensor.device
     assert (shared + 1).numpy().tolist() == [3, 4] and shared.device == tensor.device
     """
     python(code, env=fake_driver("two_t4"))
@@ -209,3 +210,49 @@ def test_importing_and_computing_need_neither_numpy_nor_unittest():
     print(tf.add([[1, 2]], 1), tf.add(0.5, 1) == 1.5)
     """
     assert python(code).stdout == "tf.Tensor([[2, 3]], shape=(1, 2), dtype=int32) True\n"
+
+
+def test_exit_is_clean_while_a_daemon_thread_computes():
+    code = """
+    import coreyard as tf, threading
+    large, started = tf.constant(1.0, shape=[1 << 16]), threading.Event()
+    def work():
+        while True:
+            tf.add(large, large), tf.config.experimental.get_memory_info("CPU:0")
+            started.set()
+    for _ in range(3):
+        threading.Thread(target=work, daemon=True).start()
+    started.wait()
+    """
+    assert python(code).stderr == ""
+
+
+def test_values_are_neither_cut_short_nor_compared_after_rounding():
+    code = """
+    import coreyard as tf, numpy as np, pytest
+    assert tf.add(1, 2) == 3.0 and tf.constant(0.1) == 0.1 and tf.constant(2**40) == 2.0**40
+    assert tf.constant(3) != np.float64(3.7) and tf.constant(3) != 3.5
+    assert (tf.constant([1, 2]) == np.array([1.5, 2.0])).tolist() == [False, True]
+    with pytest.raises(ValueError, match="out of range"):
+        tf.constant([1]) + np.array([2**32])
+    """
+    python(code)
+
+
+def test_tracked_blocks_may_end_out_of_turn():
+    code = """
+    import coreyard as tf, numpy as np, pytest
+    def holding_a_block():
+        with tf.track_memory():
+            yield
+    with tf.track_memory():
+        next(inner := holding_a_block())
+    list(inner)
+    assert np._core.multiarray.get_handler_name() == "default_allocator"
+    next(outer := holding_a_block())
+    with tf.track_memory(limit=1 << 20), pytest.raises(MemoryError):
+        list(outer)
+        np.ones(1 << 24)
+    assert np._core.multiarray.get_handler_name() == "default_allocator"
+    """
+    python(code)
