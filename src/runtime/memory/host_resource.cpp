@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <new>
+#include <string>
 #include <utility>
 
 #include "base/sizes.hpp"
@@ -14,11 +16,12 @@ namespace {
 
 class PoolExhausted final : public std::bad_alloc {
  public:
-  explicit PoolExhausted(OutOfMemory cause) : cause_(std::move(cause)) {}
-  const char* what() const noexcept override { return cause_.what(); }
+  explicit PoolExhausted(const OutOfMemory& cause)
+      : message_(std::make_shared<std::string>(cause.what())) {}
+  const char* what() const noexcept override { return message_->c_str(); }
 
  private:
-  OutOfMemory cause_;
+  std::shared_ptr<const std::string> message_;  // Copying an exception must not throw.
 };
 
 Pool::Block take(Pool& pool, std::size_t bytes, std::size_t padding) {
