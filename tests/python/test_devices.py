@@ -152,16 +152,18 @@ def test_workers_compute_on_a_gpu_that_the_parent_listed(method):
 
 
 @pytest.mark.parametrize("env", [None, fake_driver("two_t4"), {"COREYARD_BACKEND": "opencl"}])
-def test_exit_is_clean_with_live_tensors(env):
+def test_exit_is_clean_with_live_tensors(env, tmp_path):
     code = """
     import coreyard as tf, ctypes, numpy as np
     kept = [tf.add([1.0, 2.0], 1.0), tf.from_dlpack(np.ones(3))]
     with tf.device("/cpu:0"):
         kept += [kept, np.from_dlpack(tf.constant([1]))]
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(tf.add(1, 2)))
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(tf.add(tf.constant(1, shape=[1 << 20]), 2)))
     tf.device("/cpu:0").__enter__()
     """
-    assert python(code, env=env).stderr == ""
+    # With an empty cache, PoCL has every kernel to compile.
+    assert python(code, env=env and env | {"POCL_CACHE_DIR": tmp_path}).stderr == ""
 
 
 def test_numpy_shares_memory_both_ways():

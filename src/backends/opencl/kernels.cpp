@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "backends/opencl/platforms.hpp"
@@ -102,7 +103,8 @@ void OpenClKernels::enqueue_add(cl_command_queue queue, DType type, Span out, Sp
   const cl_ulong total = out.size / element;
   const cl_ulong b_step = b.size == out.size ? 1 : 0;
 
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  bool may_compile = false;
   const Kernel& kernel = kernel_for(type);
   for (cl_ulong done = 0; done < total; done += launch_elements) {
     const cl_ulong count = std::min(total - done, launch_elements);
@@ -113,6 +115,16 @@ void OpenClKernels::enqueue_add(cl_command_queue queue, DType type, Span out, Sp
     context_.check(api.clEnqueueNDRangeKernel(queue, kernel.handle.get(), 1, nullptr, &items,
                                               &kernel.group_size, 0, nullptr, nullptr),
                    "launch add");
+    may_compile = launched_.emplace(type, std::bit_width(items)).second || may_compile;
+  }
+  lock.unlock();
+  // PoCL compiles at a kernel's first launch and again for a larger grid, on threads of its own. If
+  // the process exits meanwhile, LLVM is destroyed under them, and no exit handler can come first.
+  if (may_compile &&
+      device_property<cl_device_type>(api, context_.device(), CL_DEVICE_TYPE).value_or(0) &
+          CL_DEVICE_TYPE_CPU) {
+    context_.check(api.clFinish(queue), "finish a first add");
+    DriverLifetime::watch_for_exit();
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <map>
 #include <mutex>
+#include <set>
+#include <utility>
 
 #include "backends/device.hpp"
 #include "backends/opencl/context.hpp"
@@ -29,6 +31,7 @@ class OpenClKernels {
   std::mutex mutex_;  ///< Held until a launch is queued: a kernel's arguments are shared state.
   OpenClContext::Owned<cl_program> program_;
   std::map<DType, Kernel> kernels_;
+  std::set<std::pair<DType, std::size_t>> launched_;  ///< With the bit width of the grid.
 };
 
 }  // namespace coreyard::backends
