@@ -35,8 +35,7 @@ function(coreyard_backend_tests name)
   endforeach()
   set_property(TEST ${name}.opencl PROPERTY ENVIRONMENT
     "POCL_DEVICES=pthread pthread" POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache
-    LSAN_OPTIONS=suppressions=${tests}/backends/pocl_leaks.supp
-    ASAN_OPTIONS=use_sigaltstack=0)  # LLVM puts in a signal stack of its own.
+    LSAN_OPTIONS=suppressions=${tests}/backends/pocl_leaks.supp)
   set_property(TEST ${name}.fake_cuda PROPERTY ENVIRONMENT
     LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/fake-nvidia FAKE_NVIDIA_MACHINE=${tests}/machines/two_t4.json)
   set_tests_properties(${name}.fake_cuda PROPERTIES FAIL_REGULAR_EXPRESSION "No fake NVIDIA GPU")
