@@ -14,7 +14,9 @@ target_link_options(_core PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE
 set(package ${CMAKE_CURRENT_BINARY_DIR}/coreyard)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH_USE_LINK_PATH ON)
 file(MAKE_DIRECTORY ${package})
-file(GLOB entries CONFIGURE_DEPENDS coreyard/*)
+# Watching the folder's time, unlike CONFIGURE_DEPENDS, leaves an up-to-date build with nothing to do.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS coreyard)
+file(GLOB entries coreyard/*)
 foreach(entry ${entries})
   cmake_path(GET entry FILENAME name)
   file(CREATE_LINK ${entry} ${package}/${name} SYMBOLIC)
