@@ -117,7 +117,7 @@ TEST_P(CudaSetups, WakesOnlyTheGpuThatWasNamedWhateverItsIndex) {
 }
 
 TEST_P(CudaSetups, FindsASliceByItsUuidAndNeverByItsAddress) {
-  with("FAKE_NVIDIA_MACHINE", MACHINES_DIR "/mig_a100.json", [] {
+  with("FAKE_NVIDIA_MACHINE", TESTS_DIR "/machines/mig_a100.json", [] {
     Gpu slice{.uuid = "MIG-8e81973e-0bec-d7b0-3898-d190f9ebdacc", .pci = "0000:07:00.0"};
     EXPECT_LT(open_cuda(slice)->memory_info().total_bytes, 20 * GiB);
     slice.uuid = "MIG-00000000-0000-0000-0000-000000000000";
